@@ -1,0 +1,132 @@
+"""The array object. Methods that compute call the namespace's functions, as any user would."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Iterator
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+import accarray as xp
+
+from ._backends import Data
+from ._devices import CPU, Device, DeviceLike
+from ._dtypes import DType, Scalar, bfloat16
+
+API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
+
+
+class Array:
+    """An n-dimensional array. Make one with `asarray` or another creation function."""
+
+    __slots__ = ("__weakref__", "_data", "_device", "_dtype")
+
+    def __init__(self, data: Data, dtype: DType, device: Device) -> None:
+        self._data = data
+        self._dtype = dtype
+        self._device = device
+
+    @property
+    def dtype(self) -> DType:
+        """The type of the elements."""
+        return self._dtype
+
+    @property
+    def device(self) -> Device:
+        """Where the elements are."""
+        return self._device
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The length of each axis."""
+        return self._data.shape  # type: ignore[no-any-return]
+
+    @property
+    def ndim(self) -> int:
+        """The number of axes."""
+        return self._data.ndim
+
+    @property
+    def size(self) -> int:
+        """The number of elements."""
+        return self._data.size
+
+    def _with(self, data: Data) -> Array:
+        return Array(data, self._dtype, self._device)
+
+    def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
+        if api_version is not None and api_version not in API_VERSIONS:
+            raise ValueError(f"api_version must be one of {', '.join(API_VERSIONS)}, not {api_version!r}")
+        return xp
+
+    def to_device(self, device: DeviceLike, /, *, stream: int | None = None) -> Array:
+        """This array on `device`: itself if it is there already."""
+        if stream is not None:
+            raise ValueError("stream must be None on the CPU")
+        return xp.asarray(self, device=device)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Data:
+        if dtype is not None and np.dtype(dtype).name in ("float16", "bfloat16"):
+            # NumPy and ml_dtypes can round twice on the way to these.
+            return xp.asarray(self, dtype=np.dtype(dtype), device=CPU, copy=copy)._data
+        return np.asarray(self._data.view(), dtype=dtype, copy=copy)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return xp._pickling.reduced_array(self)
+
+    def __copy__(self) -> Array:
+        return xp.asarray(self, copy=True)
+
+    def __repr__(self) -> str:
+        # Four digits tell any two bfloat16 values apart.
+        formatter: Any = {"all": lambda value: f"{float(value):.4g}"} if self._dtype is bfloat16 else None
+        host = self._device._backend.to_host(self._data)
+        values = np.array2string(host, separator=", ", prefix="Array(", formatter=formatter)
+        shape = f", shape={self.shape}" if "..." in values or (self.size == 0 and self.ndim > 1) else ""
+        return f"Array({values}{shape}, dtype={self._dtype})"
+
+    def _key(self, key: Any) -> Any:
+        if type(key) is tuple:
+            return tuple([self._key(part) for part in key])
+        return key._data if type(key) is Array else key
+
+    def __getitem__(self, key: Any, /) -> Array:
+        data = self._data[self._key(key)]
+        return Array(np.asarray(data) if isinstance(data, np.generic) else data, self._dtype, self._device)
+
+    def __setitem__(self, key: Any, value: Array | Scalar, /) -> None:
+        self._data[self._key(key)] = xp.asarray(value, dtype=self._dtype, device=self._device)._data
+
+    def __len__(self) -> int:
+        if self.ndim == 0:
+            raise TypeError("a 0-d array has no length")
+        return len(self._data)
+
+    def __iter__(self) -> Iterator[Array]:
+        return map(self.__getitem__, range(len(self)))
+
+    def _scalar(self, wanted: str) -> Any:
+        if self.ndim != 0:
+            raise TypeError(f"only a 0-d array converts to {wanted}, not one of shape {self.shape}")
+        return self._data.item()
+
+    def __bool__(self) -> bool:
+        if self.size != 1:
+            raise ValueError(f"an array of shape {self.shape} has no truth value: use any(x) or all(x)")
+        return bool(self._data.item())
+
+    def __int__(self) -> int:
+        return int(self._scalar("int"))
+
+    def __float__(self) -> float:
+        return float(self._scalar("float"))
+
+    def __complex__(self) -> complex:
+        return complex(self._scalar("complex"))
+
+    def __index__(self) -> int:
+        if self._dtype.kind not in "iu":
+            raise TypeError(f"an index must have an integer dtype, not {self._dtype}")
+        return operator.index(self._scalar("an index"))

@@ -1,0 +1,195 @@
+"""Creation functions. Halves are computed wide, and each element is rounded once."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ._apply import checked, from_numpy
+from ._array import Array
+from ._backends import Data
+from ._devices import DeviceLike, as_device
+from ._dtypes import BY_STORAGE, DType, Scalar, as_dtype, check_cast, float64
+
+Shape = int | Sequence[int]
+
+
+def asarray(
+    obj: Any, /, *, dtype: DType | None = None, device: DeviceLike | None = None, copy: bool | None = None
+) -> Array:
+    """An array of `obj`: an array, a scalar, nested sequences or a buffer. Shares memory where it can."""
+    dtype = None if dtype is None else as_dtype(dtype)
+    if type(obj) is Array:
+        x, is_fresh = obj, False
+        target = obj._device if device is None else as_device(device)
+    else:
+        x, is_fresh = _from_object(obj, dtype)
+        target = as_device(device)
+    dtype = dtype or x._dtype
+    if copy is False and (is_fresh or dtype is not x._dtype or target is not x._device):
+        raise ValueError(
+            f"copy=False, but making {dtype} on {target} from this {type(obj).__name__} needs a copy"
+        )
+    if target is not x._device:
+        x, is_fresh = (
+            Array(target._backend.from_host(x._device._backend.to_host(x._data)), x._dtype, target),
+            True,
+        )
+    if dtype is x._dtype and (is_fresh or not copy):
+        return x
+    check_cast(x._dtype, dtype)
+    return Array(target._backend.cast(x._data, dtype._storage), dtype, target)
+
+
+def _from_object(obj: Any, dtype: DType | None) -> tuple[Array, bool]:
+    """An array on the CPU that `dtype` can be cast from, and whether its memory is new."""
+    if not isinstance(obj, list | tuple | range | Scalar | np.generic):
+        data = np.asarray(obj)
+        return from_numpy(data), not data.dtype.isnative
+    if dtype is not None and dtype.kind in "iu":
+        # NumPy checks that each Python integer fits.
+        return from_numpy(np.asarray(obj, dtype=dtype._storage)), True
+    data = np.asarray(obj)
+    if data.dtype == object and dtype is not None:  # Integers too large for 64 bits.
+        data = data.astype(complex if dtype.kind == "c" else float)
+    return from_numpy(data), True
+
+
+def _allocate(function: str, shape: Shape, dtype: DType, device: DeviceLike | None) -> Array:
+    target, dtype = as_device(device), as_dtype(dtype)
+    return Array(getattr(target._backend.library, function)(shape, dtype._storage), dtype, target)
+
+
+def _like(
+    function: str, x: Array, dtype: DType | None, device: DeviceLike | None
+) -> tuple[Shape, DType, DeviceLike]:
+    x = checked(function, x)
+    return x.shape, x._dtype if dtype is None else dtype, x._device if device is None else device
+
+
+def _filled(fill_value: Scalar, shape: Shape, dtype: DType | None, device: DeviceLike | None) -> Array:
+    value = asarray(fill_value, dtype=dtype, device=as_device(device))
+    return value._with(value._device._backend.library.full(shape, value._data))
+
+
+def empty(shape: Shape, *, dtype: DType | None = None, device: DeviceLike | None = None) -> Array:
+    """An array whose elements are not yet set."""
+    return _allocate("empty", shape, float64 if dtype is None else dtype, device)
+
+
+def empty_like(x: Array, /, *, dtype: DType | None = None, device: DeviceLike | None = None) -> Array:
+    """An array of x's shape whose elements are not yet set."""
+    return _allocate("empty", *_like("empty_like", x, dtype, device))
+
+
+def zeros(shape: Shape, *, dtype: DType | None = None, device: DeviceLike | None = None) -> Array:
+    """An array of zeros."""
+    return _allocate("zeros", shape, float64 if dtype is None else dtype, device)
+
+
+def zeros_like(x: Array, /, *, dtype: DType | None = None, device: DeviceLike | None = None) -> Array:
+    """Zeros in x's shape."""
+    return _allocate("zeros", *_like("zeros_like", x, dtype, device))
+
+
+def ones(shape: Shape, *, dtype: DType | None = None, device: DeviceLike | None = None) -> Array:
+    """An array of ones."""
+    return _filled(1.0, shape, dtype, device)
+
+
+def ones_like(x: Array, /, *, dtype: DType | None = None, device: DeviceLike | None = None) -> Array:
+    """Ones in x's shape."""
+    return _filled(1, *_like("ones_like", x, dtype, device))
+
+
+def full(
+    shape: Shape, fill_value: Scalar, *, dtype: DType | None = None, device: DeviceLike | None = None
+) -> Array:
+    """An array in which every element is `fill_value`."""
+    return _filled(fill_value, shape, dtype, device)
+
+
+def full_like(
+    x: Array, /, fill_value: Scalar, *, dtype: DType | None = None, device: DeviceLike | None = None
+) -> Array:
+    """`fill_value` in x's shape."""
+    return _filled(fill_value, *_like("full_like", x, dtype, device))
+
+
+def _number(value: Any) -> Any:
+    """A Python number, so that arithmetic on it is not done in a narrow dtype."""
+    if type(value) is Array:
+        return value._scalar("a number")
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def arange(
+    start: int | float,
+    /,
+    stop: int | float | None = None,
+    step: int | float = 1,
+    *,
+    dtype: DType | None = None,
+    device: DeviceLike | None = None,
+) -> Array:
+    """The values `start + i * step` that come before `stop`."""
+    start, stop, step = map(_number, (0, start, step) if stop is None else (start, stop, step))
+    if step == 0:
+        raise ValueError("step must not be 0")
+    dtype = None if dtype is None else as_dtype(dtype)
+    target = as_device(device)
+    library = target._backend.library
+    if all(isinstance(value, int) for value in (start, stop, step)):
+        values = _integer_range(library, range(start, stop, step))  # type: ignore[arg-type]
+    else:
+        values = library.arange(max(0, math.ceil((stop - start) / step)), dtype=np.float64)
+        values *= step
+        values += start
+    return asarray(Array(values, BY_STORAGE[values.dtype], target), dtype=dtype)
+
+
+def _integer_range(library: Any, values: range) -> Data:
+    ends = (values[0], values[-1]) if values else (0, 0)
+    for storage in (np.int64, np.uint64):
+        if np.iinfo(storage).min <= min(ends) and max(ends) <= np.iinfo(storage).max:
+            # Exact modulo 2**64, whatever the sign and size of the step.
+            bits = library.arange(len(values), dtype=np.uint64)
+            if values.step != 1:
+                bits *= values.step % 2**64
+            if values.start != 0:
+                bits += values.start % 2**64
+            return bits.view(storage)  # type: ignore[no-any-return]
+    return library.arange(len(values)) * float(values.step) + float(values.start)  # type: ignore[no-any-return]
+
+
+def linspace(
+    start: int | float | complex,
+    stop: int | float | complex,
+    /,
+    num: int,
+    *,
+    dtype: DType | None = None,
+    device: DeviceLike | None = None,
+    endpoint: bool = True,
+) -> Array:
+    """`num` evenly spaced values from `start` to `stop`."""
+    target = as_device(device)
+    ends = [value if isinstance(value, complex) else float(value) for value in map(_number, (start, stop))]
+    with np.errstate(all="ignore"):
+        values = target._backend.library.linspace(*ends, num, endpoint=endpoint)
+    return asarray(Array(values, BY_STORAGE[values.dtype], target), dtype=dtype)
+
+
+def eye(
+    n_rows: int,
+    n_cols: int | None = None,
+    /,
+    *,
+    k: int = 0,
+    dtype: DType | None = None,
+    device: DeviceLike | None = None,
+) -> Array:
+    """A matrix with ones on diagonal `k` and zeros elsewhere."""
+    target, dtype = as_device(device), float64 if dtype is None else as_dtype(dtype)
+    return Array(target._backend.library.eye(n_rows, n_cols, k, dtype._storage), dtype, target)

@@ -1,0 +1,88 @@
+#include "cpu/dispatch.h"
+
+namespace accarray::cpu {
+
+namespace baseline {
+extern const Kernels kernels;
+}
+namespace avx2 {
+extern const Kernels kernels;
+}
+namespace avx512 {
+extern const Kernels kernels;
+}
+
+namespace {
+
+struct InstructionSet {
+  const char* name;
+  const Kernels* kernels;
+};
+
+// The features must cover the flags that CMakeLists.txt compiles each set with.
+const std::vector<InstructionSet> available = [] {
+  std::vector<InstructionSet> sets = {{"baseline", &baseline::kernels}};
+#if defined(__x86_64__)
+  __builtin_cpu_init();
+  // Every processor with these has F16C, which older Clang cannot ask about.
+  if (!(__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2")))
+    return sets;
+  sets.push_back({"avx2", &avx2::kernels});
+  if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+      __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"))
+    sets.push_back({"avx512", &avx512::kernels});
+#endif
+  return sets;
+}();
+
+InstructionSet chosen = available.back();
+
+}  // namespace
+
+std::vector<std::string> instruction_sets() {
+  std::vector<std::string> names;
+  for (const InstructionSet& set : available) names.push_back(set.name);
+  return names;
+}
+
+std::string instruction_set() { return chosen.name; }
+
+void use_instruction_set(const std::string& name) {
+  std::string names;
+  for (const InstructionSet& set : available) {
+    if (set.name == name) {
+      chosen = set;
+      return;
+    }
+    names += (names.empty() ? "" : ", ") + std::string(set.name);
+  }
+  throw std::invalid_argument("ACCARRAY_ISA is '" + name + "', but this processor runs: " + names);
+}
+
+const Kernels& kernels() { return *chosen.kernels; }
+
+DType wider(DType dtype) {
+  using enum DType;
+  switch (dtype) {
+    case bool_:
+    case int8:
+    case int16:
+    case uint8:
+    case uint16:
+      return int32;
+    case int32:
+    case uint32:
+      return int64;
+    case bfloat16:
+    case float16:
+      return float32;
+    case float32:
+      return float64;
+    case complex64:
+      return complex128;
+    default:
+      throw std::invalid_argument("this operation has no kernel for this dtype");
+  }
+}
+
+}  // namespace accarray::cpu

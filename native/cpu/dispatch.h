@@ -1,0 +1,33 @@
+// Chooses the instruction set whose kernels run.
+#pragma once
+
+#include <cstring>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "cpu/kernels.h"
+
+namespace accarray::cpu {
+
+// Those that this build has and this processor runs, from the plainest to the best.
+std::vector<std::string> instruction_sets();
+std::string instruction_set();
+// Throws std::invalid_argument for a name that is not among them.
+void use_instruction_set(const std::string& name);
+
+const Kernels& kernels();
+
+// The next dtype that holds every value of this one, on the way to a dtype that every operator reads.
+DType wider(DType dtype);
+
+// The kernel of the narrowest dtype that holds every value of `dtype`.
+template <class Kernel>
+const Kernel& find_kernel(const Family<Kernel>* family, const char* name, DType dtype) {
+  while (family->name && std::strcmp(family->name, name) != 0) ++family;
+  if (!family->name) throw std::invalid_argument(std::string("no kernel is named ") + name);
+  while (!family->for_dtype(dtype)) dtype = wider(dtype);
+  return *family->for_dtype(dtype);
+}
+
+}  // namespace accarray::cpu

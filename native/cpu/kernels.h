@@ -1,0 +1,98 @@
+// What the drivers ask of the kernels. Drivers are compiled once, and plan, stage and share out the work.
+// Kernels are compiled for each instruction set, and see only panels with contiguous rows.
+#pragma once
+
+#include "layout/view.h"
+
+namespace accarray::cpu {
+
+struct Rows {
+  char* data;
+  Size stride;
+};
+
+// A rectangle of elements with any strides.
+struct Strided {
+  char* data;
+  Size row_stride, column_stride;
+};
+
+// Operator states, one array for each field. Kernels may touch `state_padding` lanes past the last.
+struct States {
+  char* data;
+  Size pitch;
+};
+constexpr Size state_size = 8, state_padding = 16, max_fields = 8;
+
+struct Arguments {
+  double count, parameter;
+};
+
+struct ReducePanel {
+  Rows input[2];
+  Size rows, columns;
+  Size first_position, position_step;
+};
+
+struct ReduceKernel {
+  DType input, output;
+  int fields;
+  bool positional, may_overflow_early;
+  void (*reset)(States, Size count);
+  // Each row goes into one state; each column goes into one state.
+  void (*rows)(const ReducePanel&, States, Arguments);
+  void (*columns)(const ReducePanel&, States, Arguments);
+  void (*merge)(States into, States from, Size count);
+  void (*finish)(States, Size count, Arguments, char* output);
+};
+
+// A prefix is carry + (base + run): the chunks before this one, the blocks before this one, and this block.
+struct ScanStates {
+  States carry, base, run;
+};
+
+struct ScanPanel {
+  Rows input, output;
+  Size rows, columns;
+};
+
+struct ScanKernel {
+  using Pass = void (*)(const ScanPanel&, const ScanStates&);
+  DType dtype;
+  int fields;
+  bool may_overflow_early;
+  void (*reset)(States, Size count);
+  Pass rows, columns;
+  // The same arithmetic with no output, to find a chunk's carry ahead of its turn.
+  Pass row_totals, column_totals;
+  // Scans columns that have at most `short_scan` rows in all, and so need no states.
+  void (*short_columns)(const ScanPanel&);
+  // Adds base and run to the carry.
+  void (*end_chunk)(const ScanStates&, States next_carry, Size count);
+};
+constexpr Size short_scan = 48;
+
+// Sorts the columns of `length` dense rows of `network_row_bytes`, as unsigned integers.
+using SortNetwork = void (*)(char* rows, Size length);
+constexpr Size network_row_bytes = 64;
+
+using Cast = void (*)(const char* from, char* to, Size count);
+using Copy = void (*)(Strided from, Strided to, Size rows, Size columns);
+
+// An operation's kernels. `for_dtype` returns null where a dtype has none of its own.
+template <class Kernel>
+struct Family {
+  const char* name;
+  const Kernel* (*for_dtype)(DType);
+};
+
+// Each instruction set's kernels. A list of families ends with one that has no name.
+struct Kernels {
+  const Family<ReduceKernel>* reductions;
+  const Family<ScanKernel>* scans;
+  SortNetwork (*network)(Size key_size);
+  Cast (*cast)(DType from, DType to);
+  Copy (*copy)(Size item_size);
+};
+
+}  // namespace accarray::cpu

@@ -1,0 +1,72 @@
+// Casts of contiguous runs, between every pair of dtypes.
+#include "cpu/kernels/access.h"
+#include "cpu/kernels/element_types.h"
+#include "cpu/kernels/instruction_set.h"
+
+namespace accarray::cpu::ACCARRAY_ISA {
+namespace {
+
+template <class From, class To, class Convert>
+ACCARRAY_INLINE void convert_each(const char* __restrict from, char* __restrict to, Size count,
+                                  Convert convert) {
+  for (Size i = 0; i < count; ++i)
+    write<To>(to + i * sizeof(To), convert(read<From>(from + i * sizeof(From))));
+}
+
+template <class From>
+void prepare_for_half(const char* from, char* to, Size count) {
+  convert_each<From, float>(from, to, count, [](From value) {
+    if constexpr (same<From, Bool>)
+      return cast<float>(value);
+    else
+      return float_for_half(cast<PartOf<From>>(value));
+  });
+}
+
+// Halves have vector conversions to and from float only, so their other casts take two steps.
+__attribute__((noinline)) void through_float(Cast first, Cast second, const char* from, Size from_size,
+                                             char* to, Size to_size, Size count) {
+  constexpr Size block = 512;
+  alignas(64) char floats[block * sizeof(float)];
+  for (Size i = 0; i < count; i += block) {
+    first(from + i * from_size, floats, lesser(block, count - i));
+    second(floats, to + i * to_size, lesser(block, count - i));
+  }
+}
+
+template <class From, class To>
+void cast_run(const char* from, char* to, Size count) {
+  using V = Native<float>;
+  if constexpr (same<From, To>) {
+    __builtin_memcpy(to, from, count * sizeof(To));
+  } else if constexpr ((is_half<From> && same<To, float>) || (same<From, float> && is_half<To>)) {
+    Size i = 0;
+#pragma GCC unroll 2
+    for (; i + lanes<float> <= count; i += lanes<float>)
+      store<To>(to + i * sizeof(To), load<From, V>(from + i * sizeof(From)));
+    if (i < count)
+      store_first<To>(to + i * sizeof(To), load_first<From, V>(from + i * sizeof(From), count - i),
+                      count - i);
+  } else if constexpr (is_half<From>) {
+    through_float(cast_run<From, float>, cast_run<float, To>, from, sizeof(From), to, sizeof(To), count);
+  } else if constexpr (is_half<To>) {
+    through_float(prepare_for_half<From>, cast_run<float, To>, from, sizeof(From), to, sizeof(To), count);
+  } else {
+    convert_each<From, To>(from, to, count, [](From value) { return cast<To>(value); });
+  }
+}
+
+template <class From, class... To>
+constexpr Cast casts_from[] = {cast_run<From, To>...};
+
+template <class... T>
+Cast find_among(Types<T...>, DType from, DType to) {
+  static constexpr const Cast* table[] = {casts_from<T, T...>...};
+  return table[int(from)][int(to)];
+}
+
+}  // namespace
+
+Cast find_cast(DType from, DType to) { return find_among(AllTypes{}, from, to); }
+
+}  // namespace accarray::cpu::ACCARRAY_ISA

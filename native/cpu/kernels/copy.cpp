@@ -1,0 +1,129 @@
+// Copies a rectangle between any strides. A transposition is what lets short rows use whole vectors.
+#include "cpu/kernels/access.h"
+#include "cpu/kernels/instruction_set.h"
+
+namespace accarray::cpu::ACCARRAY_ISA {
+namespace {
+
+// Transposes a square of side x side items in each 16-byte segment of `side` vectors.
+template <class Item>
+struct Transposer {
+  using V = Native<Item>;
+  static constexpr int side = 16 / sizeof(Item), width = lanes<Item>;
+  static constexpr Size item = sizeof(Item);
+
+  template <int half>
+  static constexpr int zip(int lane) {
+    return lane / side * side + half * side / 2 + lane % side / 2 + lane % 2 * width;
+  }
+
+  template <int rounds_left = side>
+  static ACCARRAY_INLINE void transpose(V (&v)[side]) {
+    if constexpr (rounds_left > 1) {
+      V zipped[side];
+      unrolled<side>([&](auto i) {
+        zipped[i] = shuffle<width, zip<decltype(i)::value % 2>>(v[i / 2], v[i / 2 + side / 2]);
+      });
+      unrolled<side>([&](int i) { v[i] = zipped[i]; });
+      transpose<rounds_left / 2>(v);
+    }
+  }
+
+  // Between `many` runs of `few` items and `few` runs of `many` items. The last square in each direction
+  // overlaps the one before it.
+  template <bool to_long>
+  __attribute__((flatten)) static void run(Rows short_runs, Rows long_runs, Size many, Size few) {
+    for (Size next_run = 0; next_run < many; next_run += width) {
+      const Size run = lesser(next_run, many - width);
+      for (Size next_place = 0; next_place < few; next_place += side) {
+        const Size place = lesser(next_place, few - side);
+        char* in_short = short_runs.data + run * short_runs.stride + place * item;
+        char* in_long = long_runs.data + place * long_runs.stride + run * item;
+        V v[side];
+        unrolled<side>([&](int i) {
+          v[i] = to_long ? read_segments<V>(in_short + i * short_runs.stride, side * short_runs.stride)
+                         : read<V>(in_long + i * long_runs.stride);
+        });
+        transpose(v);
+        unrolled<side>([&](int i) {
+          if (to_long)
+            write(in_long + i * long_runs.stride, v[i]);
+          else
+            write_segments(in_short + i * short_runs.stride, side * short_runs.stride, v[i]);
+        });
+      }
+    }
+  }
+
+  // `from` has `runs` contiguous runs of `length`. False if that is too small for a vector.
+  static bool try_run(Rows from, Rows to, Size runs, Size length) {
+    if (lesser(runs, length) < side || greater(runs, length) < width) return false;
+    if (runs >= length)
+      run<true>(from, to, runs, length);
+    else
+      run<false>(to, from, length, runs);
+    return true;
+  }
+};
+
+template <class Item>
+void copy_run(const char* __restrict from, Size from_stride, char* __restrict to, Size to_stride,
+              Size count) {
+  constexpr Size item = sizeof(Item);
+  auto copy = [&](Size from_step, Size to_step) __attribute__((always_inline)) {
+#pragma GCC unroll 4
+    for (Size i = 0; i < count; ++i) write(to + i * to_step, read<Item>(from + i * from_step));
+  };
+  // Constant strides let the compiler use vectors.
+  if (to_stride != item)
+    copy(from_stride, to_stride);
+  else if (from_stride == item)
+    __builtin_memcpy(to, from, count * item);
+  else if (from_stride == 0)
+    copy(0, item);
+  else if (from_stride == -item)
+    copy(-item, item);
+  else
+    copy(from_stride, item);
+}
+
+template <class Item>
+void copy_rectangle(Strided from, Strided to, Size rows, Size columns) {
+  constexpr Size item = sizeof(Item);
+  if constexpr (item < 16) {
+    if (from.row_stride == item && to.column_stride == item && from.column_stride != item &&
+        Transposer<Item>::try_run({from.data, from.column_stride}, {to.data, to.row_stride}, columns, rows))
+      return;
+    if (from.column_stride == item && to.row_stride == item && to.column_stride != item &&
+        Transposer<Item>::try_run({from.data, from.row_stride}, {to.data, to.column_stride}, rows, columns))
+      return;
+  }
+  if (columns < 16 && rows > columns) {
+    for (Size i = 0; i < columns; ++i)
+      copy_run<Item>(from.data + i * from.column_stride, from.row_stride, to.data + i * to.column_stride,
+                     to.row_stride, rows);
+  } else {
+    for (Size i = 0; i < rows; ++i)
+      copy_run<Item>(from.data + i * from.row_stride, from.column_stride, to.data + i * to.row_stride,
+                     to.column_stride, columns);
+  }
+}
+
+}  // namespace
+
+Copy find_copy(Size item_size) {
+  switch (item_size) {
+    case 1:
+      return copy_rectangle<u8>;
+    case 2:
+      return copy_rectangle<u16>;
+    case 4:
+      return copy_rectangle<u32>;
+    case 8:
+      return copy_rectangle<u64>;
+    default:
+      return copy_rectangle<Vector<u64, 2>>;
+  }
+}
+
+}  // namespace accarray::cpu::ACCARRAY_ISA

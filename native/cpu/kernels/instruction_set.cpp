@@ -1,0 +1,7 @@
+#include "cpu/kernels/instruction_set.h"
+
+namespace accarray::cpu::ACCARRAY_ISA {
+
+extern constinit const Kernels kernels = {reductions, scans, find_network, find_cast, find_copy};
+
+}  // namespace accarray::cpu::ACCARRAY_ISA

@@ -1,0 +1,14 @@
+// The entry points of one instruction set. The build names it in ACCARRAY_ISA.
+#pragma once
+
+#include "cpu/kernels.h"
+
+namespace accarray::cpu::ACCARRAY_ISA {
+
+extern const Family<ReduceKernel> reductions[];
+extern const Family<ScanKernel> scans[];
+SortNetwork find_network(Size key_size);
+Cast find_cast(DType from, DType to);
+Copy find_copy(Size item_size);
+
+}  // namespace accarray::cpu::ACCARRAY_ISA

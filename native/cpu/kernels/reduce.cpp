@@ -1,0 +1,22 @@
+// Which dtypes each reduction reads directly. The others are widened on their way in, a tile at a time.
+#include "cpu/kernels/instruction_set.h"
+#include "cpu/kernels/reduce_loops.h"
+#include "shared/summation.h"
+
+namespace accarray::cpu::ACCARRAY_ISA {
+namespace {
+
+template <template <class> class Op, class... T>
+const ReduceKernel* among(DType dtype) {
+  return for_dtype(Types<T...>{}, dtype, []<class Element> { return &reduce_kernel<Op<Element>>; });
+}
+
+}  // namespace
+
+constinit const Family<ReduceKernel> reductions[] = {
+    {"sum", among<Sum, BFloat16, Float16, float, double, c64, c128, i64, u64>},
+    {"mean", among<Mean, BFloat16, Float16, float, double, c64, c128>},
+    {},
+};
+
+}  // namespace accarray::cpu::ACCARRAY_ISA

@@ -1,0 +1,216 @@
+// The loops of every reduction, written once over operator, dtype and vector width.
+#pragma once
+
+#include "cpu/kernels/access.h"
+#include "cpu/kernels/element_types.h"
+
+namespace accarray::cpu {
+namespace {
+
+template <class Op>
+struct ReduceLoops {
+  using T = typename Op::Element;
+  using V = Native<typename Op::Lane>;
+  using W = Native<Wide<T>>;
+  using Block = Fields<V, Op::fields>;
+  using Total = Fields<W, Op::fields>;
+  static constexpr int width = lanes_of<V>, wide_width = lanes_of<W>;
+  static constexpr Size item = sizeof(T);
+
+  // `count` elements of each operand. A position counts from the start of the panel.
+  static ACCARRAY_INLINE auto fetch(const ReducePanel& panel, Size row, Size column, V position,
+                                    Size count = width) {
+    constexpr int values = Op::operands * parts<T>;
+    Fields<V, values + Op::positional> x;
+    unrolled<Op::operands>([&](int operand) __attribute__((always_inline)) {
+      const Rows& input = panel.input[operand];
+      auto loaded = load_first<T, V>(input.data + row * input.stride + column * item, count);
+      for (int part = 0; part < parts<T>; ++part) x[operand * parts<T> + part] = loaded[part];
+    });
+    if constexpr (Op::positional) x[values] = position;
+    return x;
+  }
+
+  // Calls `use(total, first_lane)` for each wide vector that a block makes.
+  template <class Use>
+  static ACCARRAY_INLINE void widen(const ReducePanel& panel, Block block, Use use) {
+    unrolled<width / wide_width>([&](auto half) __attribute__((always_inline)) {
+      Total total = make_fields<Op::fields>([&](int i) {
+        if constexpr (width == wide_width)
+          return block[i];
+        else
+          return widen_lanes<Wide<T>>(half_of<decltype(half)::value>(block[i]));
+      });
+      if constexpr (Op::positional) {
+        W& position = total[Op::fields - 1];
+        position = position * Wide<T>(panel.position_step) + Wide<T>(panel.first_position);
+      }
+      use(total, half * wide_width);
+    });
+  }
+
+  template <int distance>
+  static constexpr int partner(int lane) {
+    return lane ^ distance;
+  }
+
+  template <int distance = wide_width / 2>
+  static ACCARRAY_INLINE Fields<Wide<T>, Op::fields> combine_lanes(Total total) {
+    if constexpr (distance == 0) {
+      return make_fields<Op::fields>([&](int i) { return Wide<T>(total[i][0]); });
+    } else {
+      auto others = make_fields<Op::fields>(
+          [&](int i) { return shuffle<wide_width, partner<distance>>(total[i], total[i]); });
+      return combine_lanes<distance / 2>(Op::combine(total, others));
+    }
+  }
+
+  template <int count>
+  static ACCARRAY_INLINE Block combine_blocks(const Block* blocks) {
+    if constexpr (count == 1)
+      return blocks[0];
+    else
+      return Op::combine(combine_blocks<count / 2>(blocks), combine_blocks<count / 2>(blocks + count / 2));
+  }
+
+  static ACCARRAY_INLINE Total reduce_row(const Op& op, const ReducePanel& panel, Size row) {
+    // Enough independent chains to hide the latency of an addition, and no more than fit the registers.
+    constexpr int chains = Op::fields == 1 ? 8 : Op::fields == 2 ? 4 : Op::fields <= 4 ? 2 : 1;
+    constexpr Size step = chains * width;
+    const Size length = panel.columns;
+    Total total = Op::template identity<W>();
+    auto add_block = [&](Block block) __attribute__((always_inline)) {
+      widen(panel, block,
+            [&](Total part, int) __attribute__((always_inline)) { total = Op::combine(total, part); });
+    };
+    auto positions = [](Size column) { return lane_numbers<V>() + LaneOf<V>(column); };
+    Size column = 0;
+    while (column + step <= length) {
+      const Size last = lesser(length - step, column + (block_depth - 1) * step);
+      Block blocks[chains];
+      V position = positions(column);
+      unrolled<chains>([&](int i) __attribute__((always_inline)) {
+        blocks[i] = op.lift(fetch(panel, row, column + i * width, position + LaneOf<V>(i * width)));
+      });
+      for (column += step; column <= last; column += step) {
+        position += LaneOf<V>(step);
+        unrolled<chains>([&](int i) __attribute__((always_inline)) {
+          blocks[i] =
+              op.absorb(blocks[i], fetch(panel, row, column + i * width, position + LaneOf<V>(i * width)));
+        });
+      }
+      add_block(combine_blocks<chains>(blocks));
+    }
+    if (column == length) return total;
+
+    // The last vector ends where the row does. Its lanes that other vectors cover are masked.
+    const Size tail = (length - column - 1) % width + 1, start = greater<Size>(length - width, 0);
+    Block rest = op.lift(fetch(panel, row, start, positions(start), length - start));
+    auto is_new = lane_numbers<V>() >= LaneOf<V>(length - start - tail) &&
+                  lane_numbers<V>() < LaneOf<V>(length - start);
+    rest = select(is_new, rest, Op::template identity<V>());
+    if (column + tail < length) {
+      Block whole = op.lift(fetch(panel, row, column, positions(column)));
+      while ((column += width) + tail < length)
+        whole = op.absorb(whole, fetch(panel, row, column, positions(column)));
+      rest = Op::combine(whole, rest);
+    }
+    add_block(rest);
+    return total;
+  }
+
+  __attribute__((flatten)) static void rows(const ReducePanel& shared_panel, States states,
+                                            Arguments arguments) {
+    const ReducePanel panel = shared_panel;  // A copy, which stores cannot alias.
+    const Op op = {{arguments.count, arguments.parameter}};
+    for (Size row = 0; row < panel.rows; ++row) {
+      auto total = combine_lanes(reduce_row(op, panel, row));
+      store_state(states, row, Op::combine(load_state<Wide<T>, Op::fields>(states, row), total));
+    }
+  }
+
+  // Takes rows [top, bottom) of some adjacent vectors. Lanes before `first_new` keep their states.
+  template <int vectors>
+  static ACCARRAY_INLINE void sweep(const Op& op, const ReducePanel& panel, States states, Size top,
+                                    Size bottom, Size column, Size count = width, Size first_new = 0) {
+    Block blocks[vectors];
+    V position = splat<V>(top);
+    unrolled<vectors>(
+        [&](int i) { blocks[i] = op.lift(fetch(panel, top, column + i * width, position, count)); });
+    for (Size row = top + 1; row < bottom; ++row) {
+      position += 1;
+      unrolled<vectors>([&](int i) {
+        blocks[i] = op.absorb(blocks[i], fetch(panel, row, column + i * width, position, count));
+      });
+    }
+    unrolled<vectors>([&](int i) {
+      widen(panel, blocks[i], [&](Total part, int first_lane) {
+        const Size index = column + i * width + first_lane;
+        Total before = load_state<W, Op::fields>(states, index), after = Op::combine(before, part);
+        if constexpr (vectors == 1) {
+          W lane = lane_numbers<W>() + Wide<T>(first_lane);
+          after = select(lane >= Wide<T>(first_new) && lane < Wide<T>(count), after, before);
+        }
+        store_state(states, index, after);
+      });
+    });
+  }
+
+  __attribute__((flatten)) static void columns(const ReducePanel& shared_panel, States states,
+                                               Arguments arguments) {
+    constexpr int vectors = Op::fields <= 2 ? 4 : 2;
+    const ReducePanel panel = shared_panel;
+    const Op op = {{arguments.count, arguments.parameter}};
+    const Size height = sweep_height(panel.input[0].stride), count = lesser<Size>(width, panel.columns);
+    for (Size top = 0; top < panel.rows; top += height) {
+      const Size bottom = lesser(top + height, panel.rows);
+      Size column = 0;
+      for (; column + vectors * width <= panel.columns; column += vectors * width)
+        sweep<vectors>(op, panel, states, top, bottom, column);
+      for (; column < panel.columns; column += width) {
+        const Size start = lesser(column, panel.columns - count);
+        sweep<1>(op, panel, states, top, bottom, start, count, column - start);
+      }
+    }
+  }
+
+  __attribute__((flatten)) static void merge(States into, States from, Size count) {
+    for (Size i = 0; i < count; i += wide_width) {
+      store_state(into, i,
+                  Op::combine(load_state<W, Op::fields>(into, i), load_state<W, Op::fields>(from, i)));
+    }
+  }
+};
+
+template <class Op>
+struct Finish {
+  using Lane = Wide<typename Op::Element>;
+  using Total = Fields<Native<Lane>, Op::fields>;
+  using Result = If<sizeof(Op{}.finish(Total{})) == vector_bytes, Lane, Complex<Lane>>;
+
+  __attribute__((flatten)) static void run(States states, Size count, Arguments arguments, char* output) {
+    Op op = {};
+    op.count = arguments.count;
+    op.parameter = arguments.parameter;
+    for (Size i = 0; i < count; i += lanes<Lane>) {
+      store<Result>(output + i * sizeof(Result), op.finish(load_state<Native<Lane>, Op::fields>(states, i)));
+    }
+  }
+};
+
+template <class Op, class Loops = ReduceLoops<typename Op::Accumulation>>
+constexpr ReduceKernel reduce_kernel = {
+    .input = dtype_of<typename Op::Element>,
+    .output = dtype_of<typename Finish<Op>::Result>,
+    .fields = Op::fields,
+    .positional = Op::positional,
+    .may_overflow_early = may_overflow_early<typename Op::Element, typename Op::Lane>,
+    .reset = reset_states<typename Op::Accumulation, Wide<typename Op::Element>>,
+    .rows = Loops::rows,
+    .columns = Loops::columns,
+    .merge = Loops::merge,
+    .finish = Finish<Op>::run,
+};
+
+}  // namespace
+}  // namespace accarray::cpu

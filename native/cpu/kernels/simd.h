@@ -1,0 +1,193 @@
+// Vectors of the hardware's width. Every intrinsic that the kernels use is here, each in a place where
+// g++ 12 makes poor code of the portable form beside it.
+#pragma once
+
+#include <utility>
+
+#if defined(__AVX2__)
+// g++ 12 warns about values that its own header leaves undefined on purpose.
+#pragma GCC diagnostic push
+#if !defined(__clang__)
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#endif
+#include <immintrin.h>
+#pragma GCC diagnostic pop
+#elif defined(__aarch64__)
+#include <arm_neon.h>
+#endif
+
+#include "layout/view.h"
+#include "shared/dtypes.h"
+
+namespace accarray::cpu {
+namespace {
+
+#if defined(ACCARRAY_VECTOR_BYTES)  // Runs the portable forms at a width that the machine lacks.
+constexpr int vector_bytes = ACCARRAY_VECTOR_BYTES;
+#elif defined(__AVX512F__)
+#define ACCARRAY_AVX512
+constexpr int vector_bytes = 64;
+#elif defined(__AVX2__)
+#define ACCARRAY_AVX2
+constexpr int vector_bytes = 32;
+#else
+#if defined(__aarch64__)
+#define ACCARRAY_NEON
+#endif
+constexpr int vector_bytes = 16;
+#endif
+
+template <class T>
+constexpr int lanes = vector_bytes / sizeof(T);
+template <class T>
+using Native = Vector<T, lanes<T>>;
+template <class V>
+constexpr int lanes_of = Lanes<V>::count;
+
+using HalfBits = Vector<u16, lanes<float>>;
+using HalfOfFloats = Vector<float, lanes<double>>;
+
+template <class T>
+ACCARRAY_INLINE T read(const char* from) {
+  T value;
+  __builtin_memcpy(&value, from, sizeof value);
+  return value;
+}
+
+template <class T>
+ACCARRAY_INLINE void write(char* to, T value) {
+  __builtin_memcpy(to, &value, sizeof value);
+}
+
+// Calls `body(i)` for each i below `count`, with i a constant.
+template <int count, class F>
+ACCARRAY_INLINE void unrolled(F body) {
+  [&]<int... i>(std::integer_sequence<int, i...>) __attribute__((always_inline)) {
+    (body(std::integral_constant<int, i>{}), ...);
+  }(std::make_integer_sequence<int, count>{});
+}
+
+template <auto source, class V, int... i>
+ACCARRAY_INLINE auto shuffle(V a, V b, std::integer_sequence<int, i...>) {
+  return __builtin_shufflevector(a, b, source(i)...);
+}
+
+// A vector of `count` lanes, of which lane i is lane `source(i)` of a followed by b.
+template <int count, auto source, class V>
+ACCARRAY_INLINE auto shuffle(V a, V b) {
+  return shuffle<source>(a, b, std::make_integer_sequence<int, count>{});
+}
+
+template <int first, int step = 1>
+constexpr int lanes_from(int i) {
+  return first + i * step;
+}
+
+template <int half, class V>
+ACCARRAY_INLINE auto half_of(V v) {
+  return shuffle<lanes_of<V> / 2, lanes_from<half * lanes_of<V> / 2>>(v, v);
+}
+
+template <class V>
+ACCARRAY_INLINE auto concatenate(V low, V high) {
+  return shuffle<2 * lanes_of<V>, lanes_from<0>>(low, high);
+}
+
+template <class V>
+ACCARRAY_INLINE V lane_numbers() {
+  V numbers = {};
+  for (int i = 0; i < lanes_of<V>; ++i) numbers[i] = i;
+  return numbers;
+}
+
+// Converts to a lane type at least as wide.
+template <class T, class V>
+ACCARRAY_INLINE Like<T, V> widen_lanes(V v) {
+  if constexpr (same<V, HalfOfFloats> && same<T, double>) {
+#if defined(ACCARRAY_AVX512)
+    return _mm512_cvtps_pd(v);
+#elif defined(ACCARRAY_AVX2)
+    return _mm256_cvtps_pd(v);
+#endif
+  }
+  return convert<T>(v);
+}
+
+// Reads a vector from memory 16 bytes at a time, `stride` apart.
+template <class V>
+ACCARRAY_INLINE V read_segments(const char* from, Size stride) {
+  if constexpr (sizeof(V) == 16) {
+    return read<V>(from);
+  } else {
+    using Half = Vector<LaneOf<V>, lanes_of<V> / 2>;
+    Half low = read_segments<Half>(from, stride);
+    Half high = read_segments<Half>(from + stride * Size(sizeof(Half) / 16), stride);
+#if defined(ACCARRAY_AVX512)
+    if constexpr (sizeof(V) == 64)
+      return V(_mm512_inserti64x4(_mm512_castsi256_si512(__m256i(low)), __m256i(high), 1));
+#endif
+#if defined(ACCARRAY_AVX512) || defined(ACCARRAY_AVX2)
+    if constexpr (sizeof(V) == 32) return V(_mm256_set_m128i(__m128i(high), __m128i(low)));
+#endif
+    return concatenate(low, high);
+  }
+}
+
+template <class V>
+ACCARRAY_INLINE void write_segments(char* to, Size stride, V v) {
+  if constexpr (sizeof(V) == 16) {
+    write(to, v);
+  } else {
+    write_segments(to, stride, half_of<0>(v));
+    write_segments(to + stride * Size(sizeof(V) / 32), stride, half_of<1>(v));
+  }
+}
+
+template <class Half>
+ACCARRAY_INLINE Native<float> read_halves(const char* from) {
+  auto bits = read<HalfBits>(from);
+#if defined(ACCARRAY_AVX512)
+  if constexpr (same<Half, Float16>) return _mm512_cvtph_ps(__m256i(bits));
+  return Native<float>(Native<u32>(_mm512_cvtepu16_epi32(__m256i(bits))) << 16);
+#elif defined(ACCARRAY_AVX2)
+  if constexpr (same<Half, Float16>) return _mm256_cvtph_ps(__m128i(bits));
+  const __m256i spread = _mm256_setr_epi16(-1, 0x0100, -1, 0x0302, -1, 0x0504, -1, 0x0706, -1, 0x0908, -1,
+                                           0x0B0A, -1, 0x0D0C, -1, 0x0F0E);
+  return Native<float>(_mm256_shuffle_epi8(_mm256_broadcastsi128_si256(__m128i(bits)), spread));
+#elif defined(ACCARRAY_NEON)
+  if constexpr (same<Half, Float16>) return vcvt_f32_f16(float16x4_t(bits));
+  return Native<float>(vshll_n_u16(bits, 16));
+#else
+  return Half::widen(bits);
+#endif
+}
+
+// `arithmetic` promises that any NaN was computed from halves.
+template <class Half, bool arithmetic>
+ACCARRAY_INLINE HalfBits narrow_to_halves(Native<float> v) {
+  if constexpr (same<Half, BFloat16>) {
+    auto rounded = arithmetic ? BFloat16::round_arithmetic(v) : BFloat16::round(v);
+#if defined(ACCARRAY_AVX2)
+    const __m256i gather = _mm256_set1_epi64x(0x0F0E0B0A07060302);
+    __m256i packed = _mm256_shuffle_epi8(__m256i(rounded), gather);
+    return HalfBits(
+        _mm_blend_epi32(_mm256_castsi256_si128(packed), _mm256_extracti128_si256(packed, 1), 0xC));
+#else
+    return convert<u16>(rounded >> 16);
+#endif
+  } else {
+#if defined(ACCARRAY_AVX512)
+    return HalfBits(_mm512_cvtps_ph(v, _MM_FROUND_TO_NEAREST_INT));
+#elif defined(ACCARRAY_AVX2)
+    return HalfBits(_mm256_cvtps_ph(v, _MM_FROUND_TO_NEAREST_INT));
+#elif defined(ACCARRAY_NEON)
+    return HalfBits(vcvt_f16_f32(v));
+#else
+    return Float16::narrow(v);
+#endif
+  }
+}
+
+}  // namespace
+}  // namespace accarray::cpu

@@ -1,0 +1,154 @@
+// Shares a scan out as chunks whose bounds depend on the layout alone, never on the thread count.
+#include <memory>
+#include <numeric>
+
+#include "cpu/dispatch.h"
+#include "cpu/operations.h"
+#include "cpu/tasks.h"
+#include "shared/dtypes.h"
+
+namespace accarray::cpu {
+namespace {
+
+class Scanner {
+ public:
+  Scanner(const ScanKernel& kernel, const View& input, int axis, const View& output)
+      : kernel_(kernel),
+        input_(input),
+        output_(output),
+        plan_({&input, 1}, output, Axes(1) << axis, Plan::Order::fixed),
+        reader_(input.dtype, output.dtype, kernel.dtype),
+        writer_(kernel.dtype, output.dtype),
+        shape_(choose_shape()),
+        groups_(plan_.across, shape_.across, shape_.across_tile),
+        steps_(plan_.along, shape_.along, shape_.along_tile),
+        layout_(shape_.across_tile, kernel.fields),
+        group_elements_(shape_.along.extent * shape_.across_tile),
+        chunks_(count_chunks()) {}
+
+  // False if an intermediate overflowed, so that the output may be wrong.
+  bool run() {
+    if (chunks_ > 1 && groups_.count() % thread_count() != 0) {
+      run_chunks_in_parallel();
+    } else {
+      tasks_.run(groups_.count(), task_elements / group_elements_, [&](Size group, Scratch& scratch) {
+        scan_chunks(group, 0, chunks_, layout_.at(scratch.states, 2), scratch);
+      });
+    }
+    return !(kernel_.may_overflow_early && tasks_.overflowed);
+  }
+
+ private:
+  bool is_direct(const Loop& loop) const {
+    return reader_.is_direct(loop.stride[0]) && writer_.is_direct(loop.stride[output_slot]);
+  }
+
+  PanelShape choose_shape() {
+    PanelShape shape(plan_, reader_.widest_item(), [&](const Loop& loop) { return is_direct(loop); });
+    // Side by side, threads share wide rows with no second pass. Narrow strips would waste the prefetcher.
+    constexpr Size least_strip_bytes = 1024;
+    const Size strips =
+        std::min<Size>(8, shape.across.extent * size_of(kernel_.dtype) / least_strip_bytes) / 2 * 2;
+    if (!shape.lines_are_rows && strips > 0 && plan_.across.iterations() < 8)
+      shape.across_tile = std::min(shape.across_tile, round_up(divide_up(shape.across.extent, strips), 32));
+    return shape;
+  }
+
+  Size count_chunks() const {
+    constexpr Size enough_groups = 32, chunk_elements = task_elements / 4;
+    if (groups_.count() >= enough_groups || group_elements_ * groups_.count() < 2 * task_elements) return 1;
+    const Size affordable = (1 << 19) / (3 * layout_.bytes * groups_.count());
+    return std::max<Size>(
+        1, std::min({Size(max_scan_chunks), steps_.count(), group_elements_ / chunk_elements, affordable}));
+  }
+
+  void run_chunk(Size group, Size chunk, const ScanStates& states, bool emits, Scratch& scratch) const {
+    const Tiling::Tile lines = groups_[group];
+    const bool is_short = !shape_.lines_are_rows && steps_.count() == 1 && shape_.along.extent <= short_scan;
+    if (!is_short) {
+      kernel_.reset(states.base, lines.extent);
+      kernel_.reset(states.run, lines.extent);
+    }
+    for (Size index = steps_.count() * chunk / chunks_; index < steps_.count() * (chunk + 1) / chunks_;
+         ++index) {
+      const Tiling::Tile step = steps_[index];
+      const Size rows = shape_.rows(step.extent, lines.extent),
+                 columns = shape_.columns(step.extent, lines.extent);
+      const Strided from = shape_.tile(input_.data + lines.offset[0] + step.offset[0], 0);
+      const Strided to =
+          shape_.tile(output_.data + lines.offset[output_slot] + step.offset[output_slot], output_slot);
+      Scratch::Buffers& buffers = scratch.buffers[output_slot];
+      const ScanPanel panel = {reader_.read(from, rows, columns, scratch.buffers[0]),
+                               writer_.prepare(to, columns, buffers), rows, columns};
+      if (is_short)
+        kernel_.short_columns(panel);
+      else if (shape_.lines_are_rows)
+        (emits ? kernel_.rows : kernel_.row_totals)(panel, states);
+      else
+        (emits ? kernel_.columns : kernel_.column_totals)(panel, states);
+      if (emits) writer_.commit(panel.output, to, rows, columns, buffers);
+    }
+  }
+
+  // Scans a group's chunks in turn. `carry` is that of the first, and becomes that of the one at `end`.
+  void scan_chunks(Size group, Size first, Size end, States carry, Scratch& scratch) const {
+    const ScanStates states = {carry, layout_.at(scratch.states, 0), layout_.at(scratch.states, 1)};
+    if (first == 0) kernel_.reset(carry, shape_.across_tile);
+    for (Size chunk = first; chunk < end; ++chunk) {
+      run_chunk(group, chunk, states, true, scratch);
+      if (chunk + 1 < chunks_) kernel_.end_chunk(states, carry, round_up(shape_.across_tile, state_padding));
+    }
+  }
+
+  // Each thread scans a span of chunks, from a carry that needs the totals of the spans before it. While the
+  // others find those totals, one thread has time to scan a head, whose totals nobody then needs.
+  void run_chunks_in_parallel() {
+    const Size groups = groups_.count(),
+               spans =
+                   std::min(chunks_ - 1, divide_up(thread_count(), std::gcd<Size>(groups, thread_count())));
+    const Size head = std::max<Size>(1, chunks_ * (spans - 1) / (2 * spans * spans));
+    auto span_start = [&](Size span) { return head + (chunks_ - head) * span / spans; };
+    const Size totalled = span_start(spans - 1) - head;
+    const std::unique_ptr<char[]> memory(new char[groups * chunks_ * 3 * layout_.bytes]);
+    auto states_of = [&](Size group, Size chunk) {
+      auto at = [&](Size i) { return layout_.at(memory.get(), (group * chunks_ + chunk) * 3 + i); };
+      return ScanStates{at(0), at(1), at(2)};
+    };
+    tasks_.run(groups * (1 + totalled), 1, [&](Size task, Scratch& scratch) {
+      const Size group = task % groups, chunk = head + task / groups - 1;
+      if (task < groups)
+        scan_chunks(group, 0, head, states_of(group, head).carry, scratch);
+      else
+        run_chunk(group, chunk, states_of(group, chunk), false, scratch);
+    });
+    tasks_.run(groups, groups, [&](Size group, Scratch&) {
+      for (Size chunk = head; chunk < head + totalled; ++chunk)
+        kernel_.end_chunk(states_of(group, chunk), states_of(group, chunk + 1).carry,
+                          round_up(shape_.across_tile, state_padding));
+    });
+    tasks_.run(groups * spans, 1, [&](Size task, Scratch& scratch) {
+      const Size group = task % groups, first = span_start(task / groups);
+      scan_chunks(group, first, span_start(task / groups + 1), states_of(group, first).carry, scratch);
+    });
+  }
+
+  const ScanKernel& kernel_;
+  const View &input_, &output_;
+  Plan plan_;
+  const Stage reader_, writer_;
+  const PanelShape shape_;
+  const Tiling groups_, steps_;  // A group is a tile of lines. A step is a tile along them.
+  const StateLayout layout_;
+  const Size group_elements_, chunks_;
+  Tasks tasks_;
+};
+
+}  // namespace
+
+void scan(const char* name, const View& input, int axis, const View& output) {
+  const ScanKernel* kernel = &find_kernel(kernels().scans, name, output.dtype);
+  while (!Scanner(*kernel, input, axis, output).run())
+    kernel = &find_kernel(kernels().scans, name, wider(kernel->dtype));
+}
+
+}  // namespace accarray::cpu

@@ -1,0 +1,78 @@
+// One line of a sort, and what every algorithm does to it.
+#pragma once
+
+#include <cstring>
+#include <memory>
+
+#include "layout/view.h"
+#include "shared/sort_keys.h"
+
+namespace accarray::cpu {
+namespace {
+
+// Elements at any stride and alignment.
+template <class T>
+struct Line {
+  char* data;
+  Size stride = sizeof(T);
+
+  T operator[](Size i) const {
+    T value;
+    std::memcpy(&value, data + i * stride, sizeof value);
+    return value;
+  }
+  void set(Size i, T value) const { std::memcpy(data + i * stride, &value, sizeof value); }
+  bool is_dense() const { return stride == sizeof(T); }
+  // Outputs and buffers are aligned.
+  T* dense() const { return reinterpret_cast<T*>(data); }
+};
+
+template <class T>
+Line<T> line_of(T* data) {
+  return {reinterpret_cast<char*>(data)};
+}
+
+template <class T>
+std::unique_ptr<T[]> uninitialised(Size count) {
+  return std::unique_ptr<T[]>(new T[count]);
+}
+
+// to[i] = function(from[first + i], first + i), with vectors where the line is dense.
+template <class T, class U, class Function>
+void transform(Line<T> from, Size first, Size count, U* to, Function function) {
+  auto run = [&](Line<T> line) {
+    for (Size i = 0; i < count; ++i) to[i] = function(line[first + i], first + i);
+  };
+  if (from.is_dense())
+    run({from.data, sizeof(T)});
+  else
+    run(from);
+}
+
+// Sorting by key orders the two zeros, and NaNs, by their bits. A stable sort has them in input order.
+template <class Key>
+void restore_tie_order(KeyCodec<Key> codec, Line<Key> input, Size length, Line<Key> sorted) {
+  if (!codec.is_floating()) return;
+  auto first_at_least = [&](Key key) {
+    Size low = 0;
+    for (Size size = length; size > 1; size -= size / 2)
+      low += codec.encode(sorted[low + size / 2 - 1]) < key ? size / 2 : 0;
+    return low + (codec.encode(sorted[low]) < key);
+  };
+  auto restore = [&](Key first_key, Key last_key) {
+    Size next = first_at_least(first_key), end = last_key == codec.ones ? length : next;
+    if (end == next && next < length && codec.encode(sorted[next]) == first_key)
+      end = first_at_least(last_key + 1);
+    if (next >= end || sorted[next] == sorted[end - 1]) return;
+    for (Size i = 0; i < length && next < end; ++i) {
+      const Key value = input[i];
+      sorted.set(next, value);
+      next += Key(codec.encode(value) - first_key) <= Key(last_key - first_key);
+    }
+  };
+  restore(codec.first_zero, codec.first_zero + 1);
+  if (codec.encode(sorted[length - 1]) >= codec.first_nan) restore(codec.first_nan, codec.ones);
+}
+
+}  // namespace
+}  // namespace accarray::cpu

@@ -1,0 +1,113 @@
+#include "cpu/staging.h"
+
+#include <cstdlib>
+#include <memory>
+
+#include "cpu/dispatch.h"
+
+namespace accarray::cpu {
+
+Scratch& Scratch::of_this_thread() {
+  thread_local std::unique_ptr<Scratch> scratch;
+  if (!scratch) scratch.reset(new Scratch);
+  return *scratch;
+}
+
+Stage::Stage(DType from, DType via, DType to) : from_size_(size_of(from)), to_size_(size_of(to)), casts_{} {
+  Cast* next = casts_;
+  if (from != via) *next++ = kernels().cast(from, via);
+  if (via != to) *next = kernels().cast(via, to);
+}
+
+Rows Stage::read(Strided from, Size rows, Size columns, Scratch::Buffers& buffers) const {
+  if (is_direct(from.column_stride)) return {from.data, from.row_stride};
+  return {read_dense(from, rows, columns, buffers), columns * to_size_};
+}
+
+char* Stage::read_dense(Strided from, Size rows, Size columns, Scratch::Buffers& buffers) const {
+  char* data = from.data;
+  if (from.column_stride != from_size_ || (rows > 1 && from.row_stride != columns * from_size_)) {
+    data = buffers.first;
+    kernels().copy(from_size_)(from, {data, columns * from_size_, from_size_}, rows, columns);
+  }
+  for (Cast cast : casts_) {
+    if (!cast) break;
+    char* to = data == buffers.first ? buffers.second : buffers.first;
+    cast(data, to, rows * columns);
+    data = to;
+  }
+  return data;
+}
+
+Rows Stage::prepare(Strided to, Size columns, Scratch::Buffers& buffers) const {
+  if (is_direct(to.column_stride)) return {to.data, to.row_stride};
+  return {buffers.first, columns * from_size_};
+}
+
+void Stage::commit(Rows written, Strided to, Size rows, Size columns, Scratch::Buffers& buffers) const {
+  if (written.data == to.data) return;
+  if (converts()) {
+    const bool is_dense = to.column_stride == to_size_ && (rows == 1 || to.row_stride == columns * to_size_);
+    casts_[0](written.data, is_dense ? to.data : buffers.second, rows * columns);
+    if (is_dense) return;
+    written.data = buffers.second;
+  }
+  kernels().copy(to_size_)({written.data, columns * to_size_, to_size_}, to, rows, columns);
+}
+
+void PanelShape::choose_loops(Plan& plan) {
+  // A kernel's vectors follow the innermost loop that is long enough. Along a line that has to be longer,
+  // because each row then pays for combining its lanes.
+  constexpr Size long_along = short_scan + 1, long_across = 8;
+  int along_index = plan.along.innermost_long(long_along),
+      across_index = plan.across.innermost_long(long_across);
+  const Loop& line = along_index < 0 ? single_pass : plan.along[along_index];
+  const Loop& side = across_index < 0 ? single_pass : plan.across[across_index];
+  if (line.extent >= long_along && side.extent >= long_across)
+    lines_are_rows = plan.along.distance(line) <= plan.across.distance(side);
+  else
+    lines_are_rows = side.extent < long_across && line.extent >= side.extent;
+
+  // Panels are compact in memory if their other loop is the innermost.
+  auto prefer_innermost = [](const Loops& loops, int index, Size distance) {
+    return index > 0 && loops.distance(loops[0]) < distance ? 0 : index;
+  };
+  if (lines_are_rows)
+    across_index = prefer_innermost(plan.across, across_index, plan.along.distance(line));
+  else
+    along_index = prefer_innermost(plan.along, along_index, plan.across.distance(side));
+  along = plan.along.take(along_index);
+  across = plan.across.take(across_index);
+}
+
+namespace {
+
+// The size of the fewest equal tiles that are at most `limit`, in multiples of 32 where there is room.
+Size even_tile(Size extent, Size limit) {
+  if (extent <= limit) return std::max<Size>(extent, 1);
+  if (limit < 32) return std::max<Size>(limit, 1);
+  return round_up(divide_up(extent, divide_up(extent, limit / 32 * 32)), 32);
+}
+
+}  // namespace
+
+void PanelShape::choose_tiles(bool direct, Size widest_item) {
+  constexpr Size staged_bytes = 8192;
+  const Size capacity =
+      direct ? task_elements : std::clamp<Size>(staged_bytes / widest_item, 2048, max_staged_elements);
+  const bool transposes = rows().stride[0] != 0 && std::abs(rows().stride[0]) < std::abs(columns().stride[0]);
+  const Size least_rows = std::clamp<Size>(rows().extent, 1,
+                                           direct           ? 1
+                                           : transposes     ? short_scan
+                                           : lines_are_rows ? 1
+                                                            : 8);
+  const Size column_tile = even_tile(
+      columns().extent, std::min(capacity / least_rows, lines_are_rows ? capacity : max_state_lanes));
+  const Size row_limit = direct && !lines_are_rows ? std::max<Size>(capacity / column_tile, 64)
+                                                   : std::min(capacity / column_tile, max_state_lanes);
+  const Size row_tile = even_tile(rows().extent, row_limit);
+  along_tile = lines_are_rows ? column_tile : row_tile;
+  across_tile = lines_are_rows ? row_tile : column_tile;
+}
+
+}  // namespace accarray::cpu
