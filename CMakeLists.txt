@@ -16,10 +16,11 @@ add_library(cpu STATIC ${driver_sources})
 target_link_libraries(cpu PUBLIC Threads::Threads)
 
 file(GLOB kernel_sources CONFIGURE_DEPENDS native/cpu/kernels/*.cpp)
+set(interleave_chains "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")
 function(add_instruction_set name)
   add_library(${name} OBJECT ${kernel_sources})
   target_compile_definitions(${name} PRIVATE ACCARRAY_ISA=${name})
-  target_compile_options(${name} PRIVATE ${ARGN})
+  target_compile_options(${name} PRIVATE ${ARGN} ${interleave_chains})
   target_sources(cpu PRIVATE $<TARGET_OBJECTS:${name}>)
 endfunction()
 

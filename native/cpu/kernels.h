@@ -22,7 +22,12 @@ struct States {
   char* data;
   Size pitch;
 };
-constexpr Size state_size = 8, state_padding = 16, max_fields = 8;
+constexpr Size state_padding = 16;
+
+struct StateSize {
+  int fields;
+  Size field_bytes;
+};
 
 struct Arguments {
   double count, parameter;
@@ -36,7 +41,7 @@ struct ReducePanel {
 
 struct ReduceKernel {
   DType input, output;
-  int fields;
+  StateSize state;
   bool positional, may_overflow_early;
   void (*reset)(States, Size count);
   // Each row goes into one state; each column goes into one state.
@@ -59,7 +64,7 @@ struct ScanPanel {
 struct ScanKernel {
   using Pass = void (*)(const ScanPanel&, const ScanStates&);
   DType dtype;
-  int fields;
+  StateSize state;
   bool may_overflow_early;
   void (*reset)(States, Size count);
   Pass rows, columns;
@@ -72,7 +77,7 @@ struct ScanKernel {
 };
 constexpr Size short_scan = 48;
 
-// Sorts the columns of `length` dense rows of `network_row_bytes`, as unsigned integers.
+// Sorts the columns of `length` dense rows of `network_row_bytes`, as unsigned integers or float64.
 using SortNetwork = void (*)(char* rows, Size length);
 constexpr Size network_row_bytes = 64;
 
@@ -90,7 +95,7 @@ struct Family {
 struct Kernels {
   const Family<ReduceKernel>* reductions;
   const Family<ScanKernel>* scans;
-  SortNetwork (*network)(Size key_size);
+  SortNetwork (*network)(DType);
   Cast (*cast)(DType from, DType to);
   Copy (*copy)(Size item_size);
 };

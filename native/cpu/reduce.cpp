@@ -26,7 +26,7 @@ class Reducer {
         fold_(fold_narrow_rows()),
         groups_(plan_.across, shape_.across, shape_.across_tile),
         steps_(plan_.along, shape_.along, shape_.along_tile),
-        layout_(shape_.across_tile * fold_, kernel.fields) {}
+        layout_(shape_.across_tile * fold_, kernel.state) {}
 
   // False if an intermediate overflowed, so that the output may be wrong.
   bool run() {
@@ -40,7 +40,7 @@ class Reducer {
                  });
       return !(kernel_.may_overflow_early && tasks_.overflowed);
     }
-    const StateLayout partial(shape_.across_tile, kernel_.fields);
+    const StateLayout partial(shape_.across_tile, kernel_.state);
     const std::unique_ptr<char[]> partials(new char[groups_.count() * pieces * partial.bytes]);
     // Piece by piece, so that groups that share cache lines follow each other.
     tasks_.run(groups_.count() * pieces, 1, [&](Size task, Scratch& scratch) {
@@ -48,7 +48,7 @@ class Reducer {
       const States states = layout_.at(scratch.states), kept = partial.at(partials.get(), task);
       accumulate(groups_[task % groups_.count()], steps_.count() * piece / pieces,
                  steps_.count() * (piece + 1) / pieces, states, scratch);
-      for (int i = 0; i < kernel_.fields; ++i)
+      for (int i = 0; i < kernel_.state.fields; ++i)
         std::memcpy(kept.data + i * kept.pitch, states.data + i * states.pitch, kept.pitch);
     });
     tasks_.run(
@@ -96,8 +96,8 @@ class Reducer {
     const Size worthwhile = std::min(
         elements / task_elements,
         shape_.lines_are_rows ? length_ / least_rows : length_ / fold_ / (fold_ > 1 ? 64 : least_rows));
-    const Size affordable = ((1 << 19) / groups_.count() + elements / 256) /
-                            StateLayout(shape_.across_tile, kernel_.fields).bytes;
+    const Size affordable =
+        ((1 << 19) / groups_.count() + elements / 256) / StateLayout(shape_.across_tile, kernel_.state).bytes;
     return std::max<Size>(1,
                           std::min({enough_tasks / groups_.count(), steps_.count(), worthwhile, affordable}));
   }
@@ -133,7 +133,8 @@ class Reducer {
       }
     }
     for (Size half = fold_ / 2; half > 0; half /= 2)
-      kernel_.merge(states, {states.data + half * width * state_size, states.pitch}, half * width);
+      kernel_.merge(states, {states.data + half * width * kernel_.state.field_bytes, states.pitch},
+                    half * width);
   }
 
   void finish(const Tiling::Tile& results, States states, Scratch& scratch) const {

@@ -22,7 +22,7 @@ class Scanner {
         shape_(choose_shape()),
         groups_(plan_.across, shape_.across, shape_.across_tile),
         steps_(plan_.along, shape_.along, shape_.along_tile),
-        layout_(shape_.across_tile, kernel.fields),
+        layout_(shape_.across_tile, kernel.state),
         group_elements_(shape_.along.extent * shape_.across_tile),
         chunks_(count_chunks()) {}
 
@@ -51,11 +51,18 @@ class Scanner {
         std::min<Size>(8, shape.across.extent * size_of(kernel_.dtype) / least_strip_bytes) / 2 * 2;
     if (!shape.lines_are_rows && strips > 0 && plan_.across.iterations() < 8)
       shape.across_tile = std::min(shape.across_tile, round_up(divide_up(shape.across.extent, strips), 32));
+    // Fine steps make even chunks.
+    const Size fine_step = round_up(divide_up(shape.along.extent, 4 * max_scan_chunks), 32);
+    if (shape.along.extent >= 32 * max_scan_chunks &&
+        plan_.across.iterations() * shape.across.extent < 32 * shape.across_tile) {
+      shape.along_tile =
+          std::min(shape.along_tile, std::max(fine_step, round_up(2048 / shape.across_tile + 1, 32)));
+    }
     return shape;
   }
 
   Size count_chunks() const {
-    constexpr Size enough_groups = 32, chunk_elements = task_elements / 4;
+    constexpr Size enough_groups = 32, chunk_elements = 4000;
     if (groups_.count() >= enough_groups || group_elements_ * groups_.count() < 2 * task_elements) return 1;
     const Size affordable = (1 << 19) / (3 * layout_.bytes * groups_.count());
     return std::max<Size>(
@@ -101,12 +108,13 @@ class Scanner {
   }
 
   // Each thread scans a span of chunks, from a carry that needs the totals of the spans before it. While the
-  // others find those totals, one thread has time to scan a head, whose totals nobody then needs.
+  // others find those totals, one thread has time to scan a head, whose totals nobody then needs. Totals
+  // take about half the time of a scan.
   void run_chunks_in_parallel() {
     const Size groups = groups_.count(),
                spans =
                    std::min(chunks_ - 1, divide_up(thread_count(), std::gcd<Size>(groups, thread_count())));
-    const Size head = std::max<Size>(1, chunks_ * (spans - 1) / (2 * spans * spans));
+    const Size head = std::max<Size>(1, chunks_ / (2 * spans + 1));
     auto span_start = [&](Size span) { return head + (chunks_ - head) * span / spans; };
     const Size totalled = span_start(spans - 1) - head;
     const std::unique_ptr<char[]> memory(new char[groups * chunks_ * 3 * layout_.bytes]);

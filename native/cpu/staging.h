@@ -10,6 +10,8 @@
 namespace accarray::cpu {
 
 constexpr Size max_staged_elements = 4096, max_state_lanes = 2048;
+// Of all that a kernel keeps for one line.
+constexpr Size max_state_bytes = 80;
 
 // A thread's working memory. Pages that no call has needed are never touched.
 struct Scratch {
@@ -18,15 +20,16 @@ struct Scratch {
     alignas(64) char first[max_staged_elements * 16 + 832], second[max_staged_elements * 16 + 832];
   };
   Buffers buffers[std::tuple_size_v<Offsets>];
-  alignas(64) char states[9 * (max_state_lanes + 2 * state_padding) * state_size];
+  alignas(64) char states[max_state_bytes * (max_state_lanes + 2 * state_padding)];
 
   static Scratch& of_this_thread();
 };
 
 // How states of up to `lanes` lanes lie in memory.
 struct StateLayout {
-  StateLayout(Size lanes, int fields)
-      : pitch((round_up(lanes, state_padding) + state_padding) * state_size), bytes(pitch * fields) {}
+  StateLayout(Size lanes, StateSize size)
+      : pitch((round_up(lanes, state_padding) + state_padding) * size.field_bytes),
+        bytes(pitch * size.fields) {}
   States at(char* memory, Size index = 0) const { return {memory + index * bytes, pitch}; }
   Size pitch, bytes;
 };

@@ -15,25 +15,25 @@ struct BFloat16 {
   static constexpr int mantissa_bits = 7;
 
   template <class V>
-  static ACCARRAY_INLINE Like<float, V> widen(V bits) {
+  static Like<float, V> widen(V bits) {
     return reinterpret<float>(convert<u32>(bits) << 16);
   }
 
   // Rounds to nearest even, into the upper half of each lane. A NaN must have a clear lower half, as
   // every NaN has that arithmetic makes from widened values.
   template <class V>
-  static ACCARRAY_INLINE Like<u32, V> round_arithmetic(V value) {
+  static Like<u32, V> round_arithmetic(V value) {
     auto bits = reinterpret<u32>(value);
     return bits + 0x7FFF + ((bits >> 16) & 1);
   }
 
   template <class V>
-  static ACCARRAY_INLINE Like<u32, V> round(V value) {
+  static Like<u32, V> round(V value) {
     return value == value ? round_arithmetic(value) : reinterpret<u32>(value) | 0x00400000;
   }
 
   template <class V>
-  static ACCARRAY_INLINE Like<u16, V> narrow(V value) {
+  static Like<u16, V> narrow(V value) {
     return convert<u16>(round(value) >> 16);
   }
 };
@@ -43,7 +43,7 @@ struct Float16 {
   static constexpr int mantissa_bits = 10;
 
   template <class V>
-  static ACCARRAY_INLINE Like<float, V> widen(V bits) {
+  static Like<float, V> widen(V bits) {
     auto wide = convert<i32>(bits);
     auto magnitude = wide & 0x7FFF;
     auto normal = (magnitude << 13) + (112 << 23);
@@ -53,7 +53,7 @@ struct Float16 {
   }
 
   template <class V>
-  static ACCARRAY_INLINE Like<u16, V> narrow(V value) {
+  static Like<u16, V> narrow(V value) {
     using Int = Like<i32, V>;
     Int bits = reinterpret<i32>(value);
     Int magnitude = bits & 0x7FFFFFFF;
@@ -104,7 +104,7 @@ using BlockSum = If<is_half<T>, float, Wide<T>>;
 // A float32 sum may be 64 roundings deep before its error can pass 2^-18 of the sum of magnitudes. A block
 // takes 32 of them. The rest are for combining lanes, and for the chunks of a scan.
 constexpr int block_depth = 32;
-constexpr int max_scan_chunks = 24;
+constexpr int max_scan_chunks = 25;
 
 // bfloat16 has float32's range, so a float32 intermediate can overflow where float64 would not.
 template <class T, class Lane>
@@ -112,14 +112,14 @@ constexpr bool may_overflow_early = same<T, BFloat16> && same<Lane, float>;
 
 // Clears the `count` lowest bits, and sets the one above them if any was set. Rounding the result to at
 // least two bits fewer is then the same as rounding the original.
-ACCARRAY_INLINE u64 round_to_odd(u64 bits, int count) {
+constexpr u64 round_to_odd(u64 bits, int count) {
   u64 low = (u64(1) << count) - 1;
   return (bits | ((bits & low) + low)) & ~low;
 }
 
 // A float that rounds to either half dtype as `value` itself would.
 template <class T>
-ACCARRAY_INLINE float float_for_half(T value) {
+float float_for_half(T value) {
   if constexpr (same<T, double>) {
     // 14 significant bits are enough for float16, and still exact among bfloat16's subnormals.
     return float(reinterpret<double>(round_to_odd(reinterpret<u64>(value), 39)));
@@ -135,7 +135,7 @@ ACCARRAY_INLINE float float_for_half(T value) {
 
 // Truncates, saturates and takes NaN to 0, where C++ would leave the result undefined.
 template <class To, class From>
-ACCARRAY_INLINE To to_integer(From value) {
+To to_integer(From value) {
   constexpr bool is_signed = To(-1) < To(0);
   constexpr To highest = To(~u64(0) >> (64 - 8 * sizeof(To) + is_signed));
   constexpr From lowest = is_signed ? From(-highest - 1) : From(0);
@@ -146,7 +146,7 @@ ACCARRAY_INLINE To to_integer(From value) {
 
 // The value of `value` as another dtype, rounded once. A real dtype takes the real part.
 template <class To, class From>
-ACCARRAY_INLINE To cast(From value) {
+To cast(From value) {
   if constexpr (same<To, From>) {
     return value;
   } else if constexpr (same<From, Bool>) {

@@ -4,12 +4,6 @@
 // linkage: otherwise the linker could put an AVX-512 copy of a function on the baseline path.
 #pragma once
 
-#ifdef __CUDACC_RTC__
-#define ACCARRAY_INLINE __forceinline__
-#else
-#define ACCARRAY_INLINE inline __attribute__((always_inline))
-#endif
-
 namespace accarray {
 namespace {
 
@@ -44,11 +38,11 @@ struct Lanes {
   template <class T>
   using Like = T;
   template <class T>
-  static ACCARRAY_INLINE T convert(V v) {
+  static T convert(V v) {
     return static_cast<T>(v);
   }
   template <class F, class... More>
-  static ACCARRAY_INLINE V each(F function, V v, More... more) {
+  static V each(F function, V v, More... more) {
     return function(v, more...);
   }
 };
@@ -78,11 +72,11 @@ struct Lanes<V> {
   template <class T>
   using Like = Vector<T, sizeof(V) / sizeof(Lane)>;
   template <class T>
-  static ACCARRAY_INLINE Like<T> convert(V v) {
+  static Like<T> convert(V v) {
     return __builtin_convertvector(v, Like<T>);
   }
   template <class F, class... More>
-  static ACCARRAY_INLINE V each(F function, V v, More... more) {
+  static V each(F function, V v, More... more) {
     for (int i = 0; i < count; ++i) v[i] = function(v[i], more[i]...);
     return v;
   }
@@ -97,34 +91,34 @@ template <class T, class V>
 using Like = typename Lanes<V>::template Like<T>;
 
 template <class T, class V>
-ACCARRAY_INLINE Like<T, V> convert(V v) {
+Like<T, V> convert(V v) {
   return Lanes<V>::template convert<T>(v);
 }
 
 template <class T, class V>
-ACCARRAY_INLINE Like<T, V> reinterpret(V v) {
+Like<T, V> reinterpret(V v) {
   return __builtin_bit_cast(Like<T, V>, v);
 }
 
 // Applies a scalar function lane by lane, for what has no vector form.
 template <class F, class V, class... More>
-ACCARRAY_INLINE V each_lane(F function, V v, More... more) {
+V each_lane(F function, V v, More... more) {
   return Lanes<V>::each(function, v, more...);
 }
 
 // Subtracting zero keeps -0.0, so the compiler drops it. Adding zero would not.
 template <class V>
-ACCARRAY_INLINE V splat(LaneOf<V> value) {
+V splat(LaneOf<V> value) {
   return value - V{};
 }
 
 template <class V>
-ACCARRAY_INLINE V lesser(V a, V b) {
+V lesser(V a, V b) {
   return a < b ? a : b;
 }
 
 template <class V>
-ACCARRAY_INLINE V greater(V a, V b) {
+V greater(V a, V b) {
   return a > b ? a : b;
 }
 
@@ -132,12 +126,12 @@ ACCARRAY_INLINE V greater(V a, V b) {
 template <class V, int count>
 struct Fields {
   V at[count];
-  ACCARRAY_INLINE V& operator[](int i) { return at[i]; }
-  ACCARRAY_INLINE const V& operator[](int i) const { return at[i]; }
+  V& operator[](int i) { return at[i]; }
+  const V& operator[](int i) const { return at[i]; }
 };
 
 template <int count, class F>
-ACCARRAY_INLINE auto make_fields(F field) {
+auto make_fields(F field) {
   Fields<decltype(field(0)), count> made;
 #pragma GCC unroll 8
   for (int i = 0; i < count; ++i) made[i] = field(i);
@@ -145,7 +139,7 @@ ACCARRAY_INLINE auto make_fields(F field) {
 }
 
 template <class Mask, class V, int count>
-ACCARRAY_INLINE Fields<V, count> select(Mask mask, Fields<V, count> a, Fields<V, count> b) {
+Fields<V, count> select(Mask mask, Fields<V, count> a, Fields<V, count> b) {
   return make_fields<count>([&](int i) { return mask ? a[i] : b[i]; });
 }
 

@@ -27,18 +27,14 @@ struct KeyCodec {
     return {descending ? sign : Key(0), Key(~sign), bias, Key(bias - 1), Key(0 - 2 * nans_per_sign)};
   }
 
-  ACCARRAY_INLINE bool is_floating() const { return magnitude != 0; }
-  ACCARRAY_INLINE Key encode(Key value) const { return Key(reflect(value ^ flip) + bias); }
-  ACCARRAY_INLINE Key decode(Key key) const { return reflect(Key(key - bias)) ^ flip; }
-  ACCARRAY_INLINE Key tie(Key key) const {
-    return lesser(Key(key + (Key(key == first_zero) & magnitude)), first_nan);
-  }
-  ACCARRAY_INLINE Key rank(Key value) const { return tie(encode(value)); }
+  bool is_floating() const { return magnitude != 0; }
+  Key encode(Key value) const { return Key(reflect(value ^ flip) + bias); }
+  Key decode(Key key) const { return reflect(Key(key - bias)) ^ flip; }
+  Key tie(Key key) const { return lesser(Key(key + (Key(key == first_zero) & magnitude)), first_nan); }
+  Key rank(Key value) const { return tie(encode(value)); }
 
  private:
-  ACCARRAY_INLINE Key reflect(Key value) const {
-    return value ^ (Key(0 - (value >> (bits - 1))) & magnitude);
-  }
+  Key reflect(Key value) const { return value ^ (Key(0 - (value >> (bits - 1))) & magnitude); }
 };
 
 }  // namespace

@@ -25,7 +25,7 @@ struct Operator {
 
 // The rounded sum and exactly what the rounding lost (Knuth's two-sum). Nothing is lost from inf or NaN.
 template <class V>
-ACCARRAY_INLINE Fields<V, 2> two_sum(V a, V b) {
+Fields<V, 2> two_sum(V a, V b) {
   V sum = a + b;
   V b_taken = sum - a;
   V lost = (a - (sum - b_taken)) + (b - b_taken);
@@ -46,24 +46,24 @@ struct Summation : Operator {
   using State = Fields<V, fields>;
 
   template <class V>
-  static ACCARRAY_INLINE State<V> identity() {
+  static State<V> identity() {
     return {};
   }
 
   template <class V, int n>
-  ACCARRAY_INLINE State<V> lift(Fields<V, n> x) const {
+  State<V> lift(Fields<V, n> x) const {
     auto terms = Terms::of(x, parameter);
     return make_fields<fields>([&](int i) { return i < totals ? terms[i] : V{}; });
   }
 
   template <class V, int n>
-  ACCARRAY_INLINE State<V> absorb(State<V> state, Fields<V, n> x) const {
+  State<V> absorb(State<V> state, Fields<V, n> x) const {
     auto terms = Terms::of(x, parameter);
     return make_fields<fields>([&](int i) { return i < totals ? state[i] + terms[i] : state[i]; });
   }
 
   template <class V>
-  static ACCARRAY_INLINE State<V> combine(State<V> a, State<V> b) {
+  static State<V> combine(State<V> a, State<V> b) {
     return make_fields<fields>([&](int i) {
       if constexpr (compensated) {
         if (i >= totals) return a[i] + b[i] + two_sum(a[i - totals], b[i - totals])[1];
@@ -73,7 +73,7 @@ struct Summation : Operator {
   }
 
   template <class V>
-  ACCARRAY_INLINE Fields<V, totals> finish(State<V> state) const {
+  Fields<V, totals> finish(State<V> state) const {
     return make_fields<totals>(
         [&](int i) { return compensated ? state[i] + state[fields - totals + i] : state[i]; });
   }
@@ -86,7 +86,7 @@ struct Values {
   static constexpr int count = parts;
 
   template <class V, int n>
-  static ACCARRAY_INLINE Fields<V, n> of(Fields<V, n> x, double) {
+  static Fields<V, n> of(Fields<V, n> x, double) {
     return x;
   }
 };
@@ -97,7 +97,7 @@ using Sum = Summation<T, Values>;
 template <class T>
 struct Mean : Sum<T> {
   template <class V, int n>
-  ACCARRAY_INLINE auto finish(Fields<V, n> state) const {
+  auto finish(Fields<V, n> state) const {
     auto sum = Sum<T>::finish(state);
     return make_fields<parts<T>>([&](int i) { return sum[i] / this->count; });
   }
@@ -111,7 +111,7 @@ struct RunningSum : Summation<T, Values, false> {
   // Ends a block. `base` becomes the very prefix that the last element got, which keeps the scan monotone,
   // and `run` restarts from what that rounding lost, which makes the pair twice as wide as a lane.
   template <class V, int n>
-  static ACCARRAY_INLINE void end_block(Fields<V, n>& base, Fields<V, n>& run) {
+  static void end_block(Fields<V, n>& base, Fields<V, n>& run) {
     for (int i = 0; i < n; ++i) {
       auto sum = two_sum(base[i], run[i]);
       base[i] = sum[0];

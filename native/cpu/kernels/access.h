@@ -14,7 +14,7 @@ constexpr int interleaved(int i) {
 
 // A vector's worth of elements of type T, part by part.
 template <class T, class V>
-ACCARRAY_INLINE Fields<V, parts<T>> load(const char* from) {
+Fields<V, parts<T>> load(const char* from) {
   using Lane = LaneOf<V>;
   constexpr int n = lanes_of<V>;
   if constexpr (is_half<T>) {
@@ -28,7 +28,7 @@ ACCARRAY_INLINE Fields<V, parts<T>> load(const char* from) {
 }
 
 template <class T, bool arithmetic = false, class V>
-ACCARRAY_INLINE void store(char* to, Fields<V, parts<T>> x) {
+void store(char* to, Fields<V, parts<T>> x) {
   constexpr int n = lanes_of<V>;
   if constexpr (is_half<T>) {
     write(to, narrow_to_halves<T, arithmetic>(x[0]));
@@ -42,7 +42,7 @@ ACCARRAY_INLINE void store(char* to, Fields<V, parts<T>> x) {
 
 // Copies fewer than `limit` bytes, a power of two, without calling memcpy.
 template <int limit>
-ACCARRAY_INLINE void copy_few(const char* from, char* to, Size bytes) {
+void copy_few(const char* from, char* to, Size bytes) {
   constexpr int piece = limit / 2;
   if (bytes >= piece) {
     __builtin_memcpy(to, from, piece);
@@ -52,9 +52,26 @@ ACCARRAY_INLINE void copy_few(const char* from, char* to, Size bytes) {
   }
 }
 
+// Reads up to a whole V. The rest is 0.
+template <class V>
+V read_first(const char* from, Size bytes) {
+  if (bytes == sizeof(V)) return read<V>(from);
+  char padded[sizeof(V)] = {};
+  copy_few<sizeof(V)>(from, padded, bytes);
+  return read<V>(padded);
+}
+
+template <class V>
+void write_first(char* to, V value, Size bytes) {
+  if (bytes == sizeof(V)) return write(to, value);
+  char padded[sizeof(V)];
+  write(padded, value);
+  copy_few<sizeof(V)>(padded, to, bytes);
+}
+
 // Loads up to a vector's worth of elements. Lanes past `count` are 0.
 template <class T, class V>
-ACCARRAY_INLINE Fields<V, parts<T>> load_first(const char* from, Size count) {
+Fields<V, parts<T>> load_first(const char* from, Size count) {
   if (count == lanes_of<V>) return load<T, V>(from);
   char padded[lanes_of<V> * sizeof(T)] = {};
   copy_few<sizeof padded>(from, padded, count * sizeof(T));
@@ -62,7 +79,7 @@ ACCARRAY_INLINE Fields<V, parts<T>> load_first(const char* from, Size count) {
 }
 
 template <class T, bool arithmetic = false, class V>
-ACCARRAY_INLINE void store_first(char* to, Fields<V, parts<T>> x, Size count) {
+void store_first(char* to, Fields<V, parts<T>> x, Size count) {
   if (count == lanes_of<V>) return store<T, arithmetic>(to, x);
   char padded[lanes_of<V> * sizeof(T)];
   store<T, arithmetic>(padded, x);
@@ -71,26 +88,55 @@ ACCARRAY_INLINE void store_first(char* to, Fields<V, parts<T>> x, Size count) {
 
 // V is a vector or a scalar, and `index` counts its lanes.
 template <class V, int fields>
-ACCARRAY_INLINE Fields<V, fields> load_state(States states, Size index) {
+Fields<V, fields> load_state(States states, Size index) {
   return make_fields<fields>(
       [&](int i) { return read<V>(states.data + i * states.pitch + index * sizeof(LaneOf<V>)); });
 }
 
 template <class V, int fields>
-ACCARRAY_INLINE void store_state(States states, Size index, Fields<V, fields> state) {
+void store_state(States states, Size index, Fields<V, fields> state) {
   unrolled<fields>(
       [&](int i) { write(states.data + i * states.pitch + index * sizeof(LaneOf<V>), state[i]); });
 }
 
-template <class Op, class Lane>
+template <class V, int fields>
+Fields<LaneOf<V>, fields> lane_of(Fields<V, fields> state, int lane) {
+  return make_fields<fields>([&](int i) { return LaneOf<V>(state[i][lane]); });
+}
+
+template <auto source, class V, int fields>
+Fields<V, fields> shuffle_fields(Fields<V, fields> a, Fields<V, fields> b) {
+  return make_fields<fields>([&](int i) { return shuffle<lanes_of<V>, source>(a[i], b[i]); });
+}
+
+template <class Op, class Lane, int streams>
 void reset_states(States states, Size count) {
-  for (Size i = 0; i < count + state_padding; i += lanes<Lane>)
+  for (Size i = 0; i < (count + state_padding) * streams; i += lanes<Lane>) {
     store_state(states, i, Op::template identity<Native<Lane>>());
+  }
+}
+
+template <class T, int streams>
+using Interleaved = If<streams == 2, Complex<T>, T>;
+
+// A panel whose columns count lanes. As a copy, it is also safe from aliasing by stores.
+template <int streams, class Panel>
+Panel in_lanes(Panel panel) {
+  panel.columns *= streams;
+  return panel;
+}
+
+// Far enough ahead to cover the latency of main memory.
+constexpr Size prefetch_distance = 2048;
+
+template <Size bytes>
+void prefetch(const char* from) {
+  for (Size i = 0; i < bytes; i += 64) __builtin_prefetch(from + i);
 }
 
 // How many rows a column kernel takes in one sweep. Distant rows are separate streams, of which the
 // prefetcher and the cache's ways can serve only a few.
-ACCARRAY_INLINE Size sweep_height(Size row_stride) {
+constexpr Size sweep_height(Size row_stride) {
   return -1024 <= row_stride && row_stride <= 1024 ? block_depth : 8;
 }
 

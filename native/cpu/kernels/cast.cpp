@@ -7,14 +7,13 @@ namespace accarray::cpu::ACCARRAY_ISA {
 namespace {
 
 template <class From, class To, class Convert>
-ACCARRAY_INLINE void convert_each(const char* __restrict from, char* __restrict to, Size count,
-                                  Convert convert) {
+void convert_each(const char* __restrict from, char* __restrict to, Size count, Convert convert) {
   for (Size i = 0; i < count; ++i)
     write<To>(to + i * sizeof(To), convert(read<From>(from + i * sizeof(From))));
 }
 
 template <class From>
-void prepare_for_half(const char* from, char* to, Size count) {
+[[gnu::flatten]] void prepare_for_half(const char* from, char* to, Size count) {
   convert_each<From, float>(from, to, count, [](From value) {
     if constexpr (same<From, Bool>)
       return cast<float>(value);
@@ -24,8 +23,8 @@ void prepare_for_half(const char* from, char* to, Size count) {
 }
 
 // Halves have vector conversions to and from float only, so their other casts take two steps.
-__attribute__((noinline)) void through_float(Cast first, Cast second, const char* from, Size from_size,
-                                             char* to, Size to_size, Size count) {
+[[gnu::noinline]] void through_float(Cast first, Cast second, const char* from, Size from_size, char* to,
+                                     Size to_size, Size count) {
   constexpr Size block = 512;
   alignas(64) char floats[block * sizeof(float)];
   for (Size i = 0; i < count; i += block) {
@@ -35,7 +34,7 @@ __attribute__((noinline)) void through_float(Cast first, Cast second, const char
 }
 
 template <class From, class To>
-void cast_run(const char* from, char* to, Size count) {
+[[gnu::flatten]] void cast_run(const char* from, char* to, Size count) {
   using V = Native<float>;
   if constexpr (same<From, To>) {
     __builtin_memcpy(to, from, count * sizeof(To));

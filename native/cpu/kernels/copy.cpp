@@ -18,7 +18,7 @@ struct Transposer {
   }
 
   template <int rounds_left = side>
-  static ACCARRAY_INLINE void transpose(V (&v)[side]) {
+  static void transpose(V (&v)[side]) {
     if constexpr (rounds_left > 1) {
       V zipped[side];
       unrolled<side>([&](auto i) {
@@ -32,9 +32,13 @@ struct Transposer {
   // Between `many` runs of `few` items and `few` runs of `many` items. The last square in each direction
   // overlaps the one before it.
   template <bool to_long>
-  __attribute__((flatten)) static void run(Rows short_runs, Rows long_runs, Size many, Size few) {
+  [[gnu::flatten]] static void run(Rows short_runs, Rows long_runs, Size many, Size few) {
     for (Size next_run = 0; next_run < many; next_run += width) {
       const Size run = lesser(next_run, many - width);
+      // Staging alternates with arithmetic, so the hardware's prefetcher falls behind. Fetch the next tile.
+      for (Size byte = 0; byte < width * few * item && short_runs.stride == few * item; byte += 64) {
+        __builtin_prefetch(short_runs.data + (many + run) * short_runs.stride + byte);
+      }
       for (Size next_place = 0; next_place < few; next_place += side) {
         const Size place = lesser(next_place, few - side);
         char* in_short = short_runs.data + run * short_runs.stride + place * item;
@@ -67,10 +71,10 @@ struct Transposer {
 };
 
 template <class Item>
-void copy_run(const char* __restrict from, Size from_stride, char* __restrict to, Size to_stride,
-              Size count) {
+[[gnu::flatten]] void copy_run(const char* __restrict from, Size from_stride, char* __restrict to,
+                               Size to_stride, Size count) {
   constexpr Size item = sizeof(Item);
-  auto copy = [&](Size from_step, Size to_step) __attribute__((always_inline)) {
+  auto copy = [&](Size from_step, Size to_step) {
 #pragma GCC unroll 4
     for (Size i = 0; i < count; ++i) write(to + i * to_step, read<Item>(from + i * from_step));
   };

@@ -7,7 +7,7 @@ namespace accarray::cpu::ACCARRAY_ISA {
 
 extern const Family<ReduceKernel> reductions[];
 extern const Family<ScanKernel> scans[];
-SortNetwork find_network(Size key_size);
+SortNetwork find_network(DType);
 Cast find_cast(DType from, DType to);
 Copy find_copy(Size item_size);
 

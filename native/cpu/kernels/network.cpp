@@ -1,4 +1,7 @@
 // A sorting network in which each lane sorts a line of its own, so that no step needs a shuffle.
+#include <limits>
+
+#include "cpu/kernels/element_types.h"
 #include "cpu/kernels/instruction_set.h"
 #include "cpu/kernels/simd.h"
 
@@ -10,8 +13,9 @@ namespace {
 template <class Key>
 struct Network {
   using V = Native<Key>;
+  static constexpr Key greatest = std::numeric_limits<Key>::max();
 
-  static ACCARRAY_INLINE void order(V& low, V& high) {
+  static void order(V& low, V& high) {
     V least = lesser(low, high);
     high = greater(low, high);
     low = least;
@@ -19,7 +23,7 @@ struct Network {
 
   // Layers at distances count / 2, ..., 1. `mirrored` makes the first compare the two ends inwards.
   template <int count, bool mirrored>
-  static ACCARRAY_INLINE void merge(V* v) {
+  static void merge(V* v) {
     if constexpr (count > 1) {
       unrolled<count / 2>([&](int i) { order(v[i], v[mirrored ? count - 1 - i : i + count / 2]); });
       merge<count / 2, false>(v);
@@ -28,7 +32,7 @@ struct Network {
   }
 
   template <int count>
-  static ACCARRAY_INLINE void sort_registers(V* v) {
+  static void sort_registers(V* v) {
     if constexpr (count > 1) {
       sort_registers<count / 2>(v);
       sort_registers<count / 2>(v + count / 2);
@@ -38,7 +42,7 @@ struct Network {
 
   // Runs `layers` on each set of `count` rows that are `gap` apart.
   template <int count, bool mirrored, class Layers>
-  static ACCARRAY_INLINE void pass(char* rows, Size length, Size gap, Layers layers) {
+  static void pass(char* rows, Size length, Size gap, Layers layers) {
     for (Size group = 0; group + gap < length; group += count * gap) {
       auto run_group = [&](auto is_whole) {
         for (Size offset = 0; offset < gap; ++offset) {
@@ -48,7 +52,8 @@ struct Network {
           for (Size byte = 0; byte < network_row_bytes; byte += vector_bytes) {
             V v[count];
             unrolled<count>([&](int i) {
-              v[i] = is_whole || row(i) < length ? read<V>(rows + row(i) * network_row_bytes + byte) : ~V{};
+              v[i] = is_whole || row(i) < length ? read<V>(rows + row(i) * network_row_bytes + byte)
+                                                 : splat<V>(greatest);
             });
             layers(v);
             unrolled<count>([&](int i) {
@@ -65,11 +70,11 @@ struct Network {
   }
 
   template <int count, bool mirrored>
-  __attribute__((flatten, noinline)) static void merge_pass(char* rows, Size length, Size span) {
+  [[gnu::flatten, gnu::noinline]] static void merge_pass(char* rows, Size length, Size span) {
     pass<count, mirrored>(rows, length, span / count, [](V* v) { merge<count, mirrored>(v); });
   }
 
-  __attribute__((flatten)) static void sort(char* rows, Size length) {
+  [[gnu::flatten]] static void sort(char* rows, Size length) {
     pass<8, false>(rows, length, 1, [](V* v) { sort_registers<8>(v); });
     for (Size size = 16; size / 2 < length; size *= 2) {
       merge_pass<8, true>(rows, length, size);
@@ -83,17 +88,8 @@ struct Network {
 
 }  // namespace
 
-SortNetwork find_network(Size key_size) {
-  switch (key_size) {
-    case 1:
-      return Network<u8>::sort;
-    case 2:
-      return Network<u16>::sort;
-    case 4:
-      return Network<u32>::sort;
-    default:
-      return Network<u64>::sort;
-  }
+SortNetwork find_network(DType dtype) {
+  return for_dtype(Types<u8, u16, u32, u64, double>{}, dtype, []<class Key> { return &Network<Key>::sort; });
 }
 
 }  // namespace accarray::cpu::ACCARRAY_ISA

@@ -6,16 +6,17 @@
 namespace accarray::cpu::ACCARRAY_ISA {
 namespace {
 
+// Takes the real and imaginary parts of complex elements apart.
 template <template <class> class Op, class... T>
-const ReduceKernel* among(DType dtype) {
-  return for_dtype(Types<T...>{}, dtype, []<class Element> { return &reduce_kernel<Op<Element>>; });
+const ReduceKernel* by_parts(DType dtype) {
+  return for_dtype(Types<T...>{}, dtype, []<class E> { return &reduce_kernel<Op<PartOf<E>>, parts<E>>; });
 }
 
 }  // namespace
 
 constinit const Family<ReduceKernel> reductions[] = {
-    {"sum", among<Sum, BFloat16, Float16, float, double, c64, c128, i64, u64>},
-    {"mean", among<Mean, BFloat16, Float16, float, double, c64, c128>},
+    {"sum", by_parts<Sum, BFloat16, Float16, float, double, c64, c128, i64, u64>},
+    {"mean", by_parts<Mean, BFloat16, Float16, float, double, c64, c128>},
     {},
 };
 

@@ -7,7 +7,8 @@
 namespace accarray::cpu {
 namespace {
 
-template <class Op>
+// With two `streams`, a real operator takes complex elements, whose parts stay in alternate lanes.
+template <class Op, int streams>
 struct ReduceLoops {
   using T = typename Op::Element;
   using V = Native<typename Op::Lane>;
@@ -18,11 +19,10 @@ struct ReduceLoops {
   static constexpr Size item = sizeof(T);
 
   // `count` elements of each operand. A position counts from the start of the panel.
-  static ACCARRAY_INLINE auto fetch(const ReducePanel& panel, Size row, Size column, V position,
-                                    Size count = width) {
+  static auto fetch(const ReducePanel& panel, Size row, Size column, V position, Size count = width) {
     constexpr int values = Op::operands * parts<T>;
     Fields<V, values + Op::positional> x;
-    unrolled<Op::operands>([&](int operand) __attribute__((always_inline)) {
+    unrolled<Op::operands>([&](int operand) {
       const Rows& input = panel.input[operand];
       auto loaded = load_first<T, V>(input.data + row * input.stride + column * item, count);
       for (int part = 0; part < parts<T>; ++part) x[operand * parts<T> + part] = loaded[part];
@@ -33,8 +33,8 @@ struct ReduceLoops {
 
   // Calls `use(total, first_lane)` for each wide vector that a block makes.
   template <class Use>
-  static ACCARRAY_INLINE void widen(const ReducePanel& panel, Block block, Use use) {
-    unrolled<width / wide_width>([&](auto half) __attribute__((always_inline)) {
+  static void widen(const ReducePanel& panel, Block block, Use use) {
+    unrolled<width / wide_width>([&](auto half) {
       Total total = make_fields<Op::fields>([&](int i) {
         if constexpr (width == wide_width)
           return block[i];
@@ -49,39 +49,31 @@ struct ReduceLoops {
     });
   }
 
-  template <int distance>
-  static constexpr int partner(int lane) {
-    return lane ^ distance;
-  }
-
   template <int distance = wide_width / 2>
-  static ACCARRAY_INLINE Fields<Wide<T>, Op::fields> combine_lanes(Total total) {
-    if constexpr (distance == 0) {
-      return make_fields<Op::fields>([&](int i) { return Wide<T>(total[i][0]); });
+  static Total combine_lanes(Total total) {
+    if constexpr (distance < streams) {
+      return total;
     } else {
-      auto others = make_fields<Op::fields>(
-          [&](int i) { return shuffle<wide_width, partner<distance>>(total[i], total[i]); });
-      return combine_lanes<distance / 2>(Op::combine(total, others));
+      return combine_lanes<distance / 2>(Op::combine(total, shuffle_fields<partner<distance>>(total, total)));
     }
   }
 
   template <int count>
-  static ACCARRAY_INLINE Block combine_blocks(const Block* blocks) {
+  static Block combine_blocks(const Block* blocks) {
     if constexpr (count == 1)
       return blocks[0];
     else
       return Op::combine(combine_blocks<count / 2>(blocks), combine_blocks<count / 2>(blocks + count / 2));
   }
 
-  static ACCARRAY_INLINE Total reduce_row(const Op& op, const ReducePanel& panel, Size row) {
+  static Total reduce_row(const Op& op, const ReducePanel& panel, Size row) {
     // Enough independent chains to hide the latency of an addition, and no more than fit the registers.
     constexpr int chains = Op::fields == 1 ? 8 : Op::fields == 2 ? 4 : Op::fields <= 4 ? 2 : 1;
     constexpr Size step = chains * width;
     const Size length = panel.columns;
     Total total = Op::template identity<W>();
-    auto add_block = [&](Block block) __attribute__((always_inline)) {
-      widen(panel, block,
-            [&](Total part, int) __attribute__((always_inline)) { total = Op::combine(total, part); });
+    auto add_block = [&](Block block) {
+      widen(panel, block, [&](Total part, int) { total = Op::combine(total, part); });
     };
     auto positions = [](Size column) { return lane_numbers<V>() + LaneOf<V>(column); };
     Size column = 0;
@@ -89,12 +81,15 @@ struct ReduceLoops {
       const Size last = lesser(length - step, column + (block_depth - 1) * step);
       Block blocks[chains];
       V position = positions(column);
-      unrolled<chains>([&](int i) __attribute__((always_inline)) {
+      unrolled<chains>([&](int i) {
         blocks[i] = op.lift(fetch(panel, row, column + i * width, position + LaneOf<V>(i * width)));
       });
       for (column += step; column <= last; column += step) {
         position += LaneOf<V>(step);
-        unrolled<chains>([&](int i) __attribute__((always_inline)) {
+        for (int i = 0; i < Op::operands; ++i)
+          prefetch<step * item>(panel.input[i].data + row * panel.input[i].stride + column * item +
+                                prefetch_distance);
+        unrolled<chains>([&](int i) {
           blocks[i] =
               op.absorb(blocks[i], fetch(panel, row, column + i * width, position + LaneOf<V>(i * width)));
         });
@@ -119,20 +114,23 @@ struct ReduceLoops {
     return total;
   }
 
-  __attribute__((flatten)) static void rows(const ReducePanel& shared_panel, States states,
-                                            Arguments arguments) {
-    const ReducePanel panel = shared_panel;  // A copy, which stores cannot alias.
+  [[gnu::flatten]] static void rows(const ReducePanel& shared_panel, States states, Arguments arguments) {
+    const ReducePanel panel = in_lanes<streams>(shared_panel);
     const Op op = {{arguments.count, arguments.parameter}};
     for (Size row = 0; row < panel.rows; ++row) {
       auto total = combine_lanes(reduce_row(op, panel, row));
-      store_state(states, row, Op::combine(load_state<Wide<T>, Op::fields>(states, row), total));
+      for (int stream = 0; stream < streams; ++stream) {
+        const Size index = row * streams + stream;
+        store_state(states, index,
+                    Op::combine(load_state<Wide<T>, Op::fields>(states, index), lane_of(total, stream)));
+      }
     }
   }
 
   // Takes rows [top, bottom) of some adjacent vectors. Lanes before `first_new` keep their states.
   template <int vectors>
-  static ACCARRAY_INLINE void sweep(const Op& op, const ReducePanel& panel, States states, Size top,
-                                    Size bottom, Size column, Size count = width, Size first_new = 0) {
+  static void sweep(const Op& op, const ReducePanel& panel, States states, Size top, Size bottom, Size column,
+                    Size count = width, Size first_new = 0) {
     Block blocks[vectors];
     V position = splat<V>(top);
     unrolled<vectors>(
@@ -156,10 +154,9 @@ struct ReduceLoops {
     });
   }
 
-  __attribute__((flatten)) static void columns(const ReducePanel& shared_panel, States states,
-                                               Arguments arguments) {
+  [[gnu::flatten]] static void columns(const ReducePanel& shared_panel, States states, Arguments arguments) {
     constexpr int vectors = Op::fields <= 2 ? 4 : 2;
-    const ReducePanel panel = shared_panel;
+    const ReducePanel panel = in_lanes<streams>(shared_panel);
     const Op op = {{arguments.count, arguments.parameter}};
     const Size height = sweep_height(panel.input[0].stride), count = lesser<Size>(width, panel.columns);
     for (Size top = 0; top < panel.rows; top += height) {
@@ -174,42 +171,42 @@ struct ReduceLoops {
     }
   }
 
-  __attribute__((flatten)) static void merge(States into, States from, Size count) {
-    for (Size i = 0; i < count; i += wide_width) {
+  [[gnu::flatten]] static void merge(States into, States from, Size count) {
+    for (Size i = 0; i < count * streams; i += wide_width) {
       store_state(into, i,
                   Op::combine(load_state<W, Op::fields>(into, i), load_state<W, Op::fields>(from, i)));
     }
   }
 };
 
-template <class Op>
+template <class Op, int streams>
 struct Finish {
   using Lane = Wide<typename Op::Element>;
   using Total = Fields<Native<Lane>, Op::fields>;
   using Result = If<sizeof(Op{}.finish(Total{})) == vector_bytes, Lane, Complex<Lane>>;
 
-  __attribute__((flatten)) static void run(States states, Size count, Arguments arguments, char* output) {
+  [[gnu::flatten]] static void run(States states, Size count, Arguments arguments, char* output) {
     Op op = {};
     op.count = arguments.count;
     op.parameter = arguments.parameter;
-    for (Size i = 0; i < count; i += lanes<Lane>) {
+    for (Size i = 0; i < count * streams; i += lanes<Lane>) {
       store<Result>(output + i * sizeof(Result), op.finish(load_state<Native<Lane>, Op::fields>(states, i)));
     }
   }
 };
 
-template <class Op, class Loops = ReduceLoops<typename Op::Accumulation>>
+template <class Op, int streams, class Loops = ReduceLoops<typename Op::Accumulation, streams>>
 constexpr ReduceKernel reduce_kernel = {
-    .input = dtype_of<typename Op::Element>,
-    .output = dtype_of<typename Finish<Op>::Result>,
-    .fields = Op::fields,
+    .input = dtype_of<Interleaved<typename Op::Element, streams>>,
+    .output = dtype_of<Interleaved<typename Finish<Op, streams>::Result, streams>>,
+    .state = {Op::fields, streams * Size(sizeof(Wide<typename Op::Element>))},
     .positional = Op::positional,
     .may_overflow_early = may_overflow_early<typename Op::Element, typename Op::Lane>,
-    .reset = reset_states<typename Op::Accumulation, Wide<typename Op::Element>>,
+    .reset = reset_states<typename Op::Accumulation, Wide<typename Op::Element>, streams>,
     .rows = Loops::rows,
     .columns = Loops::columns,
     .merge = Loops::merge,
-    .finish = Finish<Op>::run,
+    .finish = Finish<Op, streams>::run,
 };
 
 }  // namespace

@@ -6,15 +6,16 @@
 namespace accarray::cpu::ACCARRAY_ISA {
 namespace {
 
+// Takes the real and imaginary parts of complex elements apart.
 template <template <class> class Op, class... T>
-const ScanKernel* among(DType dtype) {
-  return for_dtype(Types<T...>{}, dtype, []<class Element> { return &scan_kernel<Op<Element>>; });
+const ScanKernel* by_parts(DType dtype) {
+  return for_dtype(Types<T...>{}, dtype, []<class E> { return &scan_kernel<Op<PartOf<E>>, parts<E>>; });
 }
 
 }  // namespace
 
 constinit const Family<ScanKernel> scans[] = {
-    {"sum", among<RunningSum, BFloat16, Float16, float, double, c64, c128, i64, u64>},
+    {"sum", by_parts<RunningSum, BFloat16, Float16, float, double, c64, c128, i64, u64>},
     {},
 };
 

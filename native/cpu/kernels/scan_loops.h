@@ -10,7 +10,8 @@
 namespace accarray::cpu {
 namespace {
 
-template <class Op>
+// With two `streams`, a real operator takes complex elements, whose parts stay in alternate lanes.
+template <class Op, int streams>
 struct ScanLoops {
   using T = typename Op::Element;
   using Lane = typename Op::Lane;
@@ -23,87 +24,142 @@ struct ScanLoops {
   struct Progress {
     State carry, base, run;
 
-    ACCARRAY_INLINE State prefix(State in_block) const {
+    State prefix(State in_block) const {
       if constexpr (Op::blocked) in_block = Op::combine(base, in_block);
       return Op::combine(carry, in_block);
     }
 
-    ACCARRAY_INLINE void end_block() {
+    void end_block() {
       if constexpr (Op::blocked) Op::end_block(base, run);
     }
   };
 
-  static ACCARRAY_INLINE void emit(char* to, State prefix, Size count) {
-    store_first<T, true>(to, op.finish(prefix), count);
-  }
+  static void emit(char* to, State prefix, Size count) { store_first<T, true>(to, op.finish(prefix), count); }
 
-  // Sklansky's network: the upper half of each group takes the last lane of its lower half.
-  template <int half>
-  static constexpr int sklansky(int lane) {
-    return lane & half ? (lane & -half) - 1 : width + lane;
-  }
+  // Consecutive elements in a lane. Two bfloat16 share a 32-bit lane, and part with no shuffle.
+  static constexpr int depth = same<T, BFloat16> ? 2 : 1;
+  static constexpr Size step = depth * width;
+  static constexpr int segment = 16 / sizeof(Lane);  // Shuffles within these many lanes are the cheap ones.
 
-  template <int half = 1>
-  static ACCARRAY_INLINE State scan_lanes(State x) {
-    if constexpr (half == width) {
-      return x;
+  static void load_step(State (&x)[depth], const char* from, Size count) {
+    if constexpr (depth == 1) {
+      x[0] = op.lift(load_first<T, V>(from, count));
     } else {
-      const State identity = Op::template identity<V>();
-      auto earlier =
-          make_fields<Op::fields>([&](int i) { return shuffle<width, sklansky<half>>(x[i], identity[i]); });
-      return scan_lanes<2 * half>(Op::combine(earlier, x));
+      const auto pairs = read_first<Native<u32>>(from, count * item);
+      x[0] = op.lift(Fields<V, 1>{reinterpret<float>(pairs << 16)});
+      x[1] = op.lift(Fields<V, 1>{reinterpret<float>(pairs & 0xFFFF0000)});
+    }
+    for (int i = 0; i < depth && count < step; ++i) {
+      x[i] = select(lane_numbers<V>() * depth < Lane(count - i), x[i], Op::template identity<V>());
     }
   }
 
-  static ACCARRAY_INLINE State last_lane(State x) {
-    return make_fields<Op::fields>(
-        [&](int i) { return shuffle<width, lanes_from<width - 1, 0>>(x[i], x[i]); });
+  static void emit_step(char* to, const State (&x)[depth], Size count) {
+    if constexpr (depth == 1) {
+      emit(to, x[0], count);
+    } else {
+      write_first(to,
+                  pair_up(T::round_arithmetic(op.finish(x[0])[0]), T::round_arithmetic(op.finish(x[1])[0])),
+                  count * item);
+    }
+  }
+
+  static constexpr int first_of_stream(int lane) { return lane % streams; }
+
+  template <int group>
+  static constexpr int last_in_group(int lane) {
+    return (lane | (group - 1)) - (streams - 1) + lane % streams;
+  }
+
+  // Sklansky's network: the upper half of each group takes from the lower, and the lower takes the identity.
+  template <int half, auto source>
+  static constexpr int upper_takes(int lane) {
+    return lane & half ? source(lane) : width + lane;
+  }
+
+  template <int half>
+  static constexpr int last_of_lower(int lane) {
+    return last_in_group<half>(lane - half);
+  }
+
+  // Scans `steps` steps side by side, so that their long chains of latency overlap.
+  template <bool emits, int steps>
+  static void scan_steps(Progress& progress, const char* from, char* to, Size count = step) {
+    const State identity = Op::template identity<V>();
+    State x[steps][depth], totals[steps];
+    auto add = [&](int i, State earlier) {
+      unrolled<depth>([&](int j) { x[i][j] = Op::combine(earlier, x[i][j]); });
+    };
+    unrolled<steps>([&](int i) {
+      load_step(x[i], from + i * step * item, count);
+      if constexpr (depth == 2) x[i][1] = Op::combine(x[i][0], x[i][1]);
+    });
+    doubling<streams, segment>([&]<int half> {
+      unrolled<steps>([&](int i) {
+        add(i, shuffle_fields<upper_takes<half, last_of_lower<half>>>(x[i][depth - 1], identity));
+      });
+    });
+    unrolled<steps>(
+        [&](int i) { totals[i] = shuffle_fields<last_in_group<segment>>(x[i][depth - 1], identity); });
+    doubling<segment, width>([&]<int half> {
+      unrolled<steps>([&](int i) {
+        const State other = shuffle_fields<partner<half>>(totals[i], totals[i]);
+        add(i, shuffle_fields<upper_takes<half, lanes_from<0>>>(other, identity));
+        totals[i] = Op::combine(totals[i], other);
+      });
+    });
+    unrolled<steps>([&](int i) {
+      add(i, progress.run);
+      // The same bits as the last lane has now, but with no shuffle in the chain from step to step.
+      progress.run = Op::combine(progress.run, totals[i]);
+    });
+    if constexpr (emits) {
+      unrolled<steps * depth>(
+          [&](int i) { x[i / depth][i % depth] = progress.prefix(x[i / depth][i % depth]); });
+      unrolled<steps>([&](int i) { emit_step(to + i * step * item, x[i], count); });
+    }
   }
 
   template <bool emits>
-  static ACCARRAY_INLINE void scan_vector(Progress& progress, const char* from, char* to, Size count) {
-    State x = op.lift(load_first<T, V>(from, count));
-    if (count < width) x = select(lane_numbers<V>() < Lane(count), x, Op::template identity<V>());
-    x = scan_lanes(x);
-    if constexpr (emits) emit(to, progress.prefix(Op::combine(progress.run, x)), count);
-    // The same bits as the last lane above, but with no shuffle in the chain from vector to vector.
-    progress.run = Op::combine(progress.run, last_lane(x));
-  }
-
-  template <bool emits>
-  __attribute__((flatten)) static void rows(const ScanPanel& shared_panel, const ScanStates& shared_states) {
-    const ScanPanel panel = shared_panel;  // Copies, which stores cannot alias.
+  [[gnu::flatten]] static void rows(const ScanPanel& shared_panel, const ScanStates& shared_states) {
+    constexpr int steps = Op::fields == 1 ? 4 : 1;
+    const ScanPanel panel = in_lanes<streams>(shared_panel);
     const ScanStates states = shared_states;
-    const Size whole = panel.columns - panel.columns % width;
     for (Size row = 0; row < panel.rows; ++row) {
       auto restore = [&](States from) {
-        auto state = load_state<Lane, Op::fields>(from, row);
-        return make_fields<Op::fields>([&](int i) { return splat<V>(state[i]); });
-      };
-      auto save = [&](States to, State state) {
-        store_state(to, row, make_fields<Op::fields>([&](int i) { return Lane(state[i][0]); }));
+        return make_fields<Op::fields>([&](int i) {
+          const auto saved =
+              read<Vector<Lane, streams>>(from.data + i * from.pitch + row * streams * sizeof(Lane));
+          return shuffle<width, first_of_stream>(saved, saved);
+        });
       };
       const char* from = panel.input.data + row * panel.input.stride;
-      char* to = emits ? panel.output.data + row * panel.output.stride : panel.input.data;
+      char* to = panel.output.data + row * panel.output.stride;
       Progress progress = {restore(states.carry), restore(states.base), restore(states.run)};
       for (Size column = 0; column < panel.columns; progress.end_block()) {
-        const Size end = lesser<Size>(column + block_depth * width, panel.columns);
-        for (; column < lesser(end, whole); column += width)
-          scan_vector<emits>(progress, from + column * item, to + column * item, width);
-        if (column < end)
-          scan_vector<emits>(progress, from + column * item, to + column * item, end - column);
-        column = end;
+        const Size end = lesser<Size>(column + block_depth * step, panel.columns);
+        for (; column + steps * step <= end; column += steps * step) {
+          prefetch<steps * step * item>(from + column * item + prefetch_distance);
+          if (emits) prefetch<steps * step * item>(to + column * item + prefetch_distance);
+          scan_steps<emits, steps>(progress, from + column * item, to + column * item);
+        }
+        for (; column < end; column += step) {
+          scan_steps<emits, 1>(progress, from + column * item, to + column * item,
+                               lesser(step, end - column));
+        }
       }
-      save(states.base, progress.base);
-      save(states.run, progress.run);
+      for (int stream = 0; stream < streams; ++stream) {
+        store_state(states.base, row * streams + stream, lane_of(progress.base, stream));
+        store_state(states.run, row * streams + stream, lane_of(progress.run, stream));
+      }
     }
   }
 
-  // Covers the columns with groups of vectors: `visit(vectors, column, step, count, state_index)`. The last
+  // Covers the columns with groups of vectors: `visit(vectors, column, gap, count, state_index)`. The last
   // vector ends where the row does, and has states of its own, so the lanes that it repeats get the same
   // results.
   template <class Visit>
-  static ACCARRAY_INLINE void cover(Size columns, Visit visit) {
+  static void cover(Size columns, Visit visit) {
     constexpr int many = Op::fields == 1 ? 4 : 2;
     Size column = 0;
     for (; column + many * width <= columns; column += many * width)
@@ -117,14 +173,13 @@ struct ScanLoops {
   }
 
   template <bool emits>
-  __attribute__((flatten)) static void columns(const ScanPanel& shared_panel,
-                                               const ScanStates& shared_states) {
-    const ScanPanel panel = shared_panel;
+  [[gnu::flatten]] static void columns(const ScanPanel& shared_panel, const ScanStates& shared_states) {
+    const ScanPanel panel = in_lanes<streams>(shared_panel);
     const ScanStates states = shared_states;
     const Size height = sweep_height(panel.input.stride);
     for (Size top = 0; top < panel.rows; top += height) {
       const Size bottom = lesser(top + height, panel.rows);
-      cover(panel.columns, [&](auto vectors, Size column, Size step, Size count, Size index) {
+      cover(panel.columns, [&](auto vectors, Size column, Size gap, Size count, Size index) {
         Progress progress[vectors];
         unrolled<vectors>([&](int i) {
           auto restore = [&](States from) { return load_state<V, Op::fields>(from, index + i * width); };
@@ -132,7 +187,7 @@ struct ScanLoops {
         });
         for (Size row = top; row < bottom; ++row) {
           unrolled<vectors>([&](int i) {
-            const Size offset = (column + i * step) * item;
+            const Size offset = (column + i * gap) * item;
             auto x = load_first<T, V>(panel.input.data + row * panel.input.stride + offset, count);
             progress[i].run = Op::combine(progress[i].run, op.lift(x));
             if constexpr (emits)
@@ -149,14 +204,14 @@ struct ScanLoops {
     }
   }
 
-  __attribute__((flatten)) static void short_columns(const ScanPanel& shared_panel) {
-    const ScanPanel panel = shared_panel;
-    cover(panel.columns, [&](auto vectors, Size column, Size step, Size count, Size) {
+  [[gnu::flatten]] static void short_columns(const ScanPanel& shared_panel) {
+    const ScanPanel panel = in_lanes<streams>(shared_panel);
+    cover(panel.columns, [&](auto vectors, Size column, Size gap, Size count, Size) {
       State run[vectors];
       unrolled<vectors>([&](int i) { run[i] = Op::template identity<V>(); });
       for (Size row = 0; row < panel.rows; ++row) {
         unrolled<vectors>([&](int i) {
-          const Size offset = (column + i * step) * item;
+          const Size offset = (column + i * gap) * item;
           run[i] = Op::combine(
               run[i], op.lift(load_first<T, V>(panel.input.data + row * panel.input.stride + offset, count)));
           emit(panel.output.data + row * panel.output.stride + offset, run[i], count);
@@ -165,8 +220,8 @@ struct ScanLoops {
     });
   }
 
-  __attribute__((flatten)) static void end_chunk(const ScanStates& states, States next_carry, Size count) {
-    for (Size i = 0; i < count; i += width) {
+  [[gnu::flatten]] static void end_chunk(const ScanStates& states, States next_carry, Size count) {
+    for (Size i = 0; i < count * streams; i += width) {
       auto restore = [&](States from) { return load_state<V, Op::fields>(from, i); };
       const Progress progress = {restore(states.carry), restore(states.base), restore(states.run)};
       store_state(next_carry, i, progress.prefix(progress.run));
@@ -174,12 +229,12 @@ struct ScanLoops {
   }
 };
 
-template <class Op, class Loops = ScanLoops<Op>>
+template <class Op, int streams, class Loops = ScanLoops<Op, streams>>
 constexpr ScanKernel scan_kernel = {
-    .dtype = dtype_of<typename Op::Element>,
-    .fields = Op::fields,
+    .dtype = dtype_of<Interleaved<typename Op::Element, streams>>,
+    .state = {Op::fields, streams * Size(sizeof(typename Op::Lane))},
     .may_overflow_early = may_overflow_early<typename Op::Element, typename Op::Lane>,
-    .reset = reset_states<Op, typename Op::Lane>,
+    .reset = reset_states<Op, typename Op::Lane, streams>,
     .rows = Loops::template rows<true>,
     .columns = Loops::template columns<true>,
     .row_totals = Loops::template rows<false>,

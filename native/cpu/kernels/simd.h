@@ -49,33 +49,42 @@ using HalfBits = Vector<u16, lanes<float>>;
 using HalfOfFloats = Vector<float, lanes<double>>;
 
 template <class T>
-ACCARRAY_INLINE T read(const char* from) {
+T read(const char* from) {
   T value;
   __builtin_memcpy(&value, from, sizeof value);
   return value;
 }
 
 template <class T>
-ACCARRAY_INLINE void write(char* to, T value) {
+void write(char* to, T value) {
   __builtin_memcpy(to, &value, sizeof value);
 }
 
 // Calls `body(i)` for each i below `count`, with i a constant.
 template <int count, class F>
-ACCARRAY_INLINE void unrolled(F body) {
-  [&]<int... i>(std::integer_sequence<int, i...>) __attribute__((always_inline)) {
+void unrolled(F body) {
+  [&]<int... i>(std::integer_sequence<int, i...>) {
     (body(std::integral_constant<int, i>{}), ...);
   }(std::make_integer_sequence<int, count>{});
 }
 
+// Calls `body.operator()<i>()` for i = first, 2 * first, ... below `limit`.
+template <int first, int limit, class F>
+void doubling(F body) {
+  if constexpr (first < limit) {
+    body.template operator()<first>();
+    doubling<2 * first, limit>(body);
+  }
+}
+
 template <auto source, class V, int... i>
-ACCARRAY_INLINE auto shuffle(V a, V b, std::integer_sequence<int, i...>) {
+auto shuffle(V a, V b, std::integer_sequence<int, i...>) {
   return __builtin_shufflevector(a, b, source(i)...);
 }
 
 // A vector of `count` lanes, of which lane i is lane `source(i)` of a followed by b.
 template <int count, auto source, class V>
-ACCARRAY_INLINE auto shuffle(V a, V b) {
+auto shuffle(V a, V b) {
   return shuffle<source>(a, b, std::make_integer_sequence<int, count>{});
 }
 
@@ -84,18 +93,27 @@ constexpr int lanes_from(int i) {
   return first + i * step;
 }
 
+template <int distance>
+constexpr int partner(int lane) {
+  return lane ^ distance;
+}
+
 template <int half, class V>
-ACCARRAY_INLINE auto half_of(V v) {
+auto half_of(V v) {
+#if defined(ACCARRAY_AVX512) || defined(ACCARRAY_AVX2)
+  using Half = Vector<LaneOf<V>, lanes_of<V> / 2>;
+  if constexpr (half == 1 && sizeof(V) == 32) return Half(_mm256_extracti128_si256(__m256i(v), 1));
+#endif
   return shuffle<lanes_of<V> / 2, lanes_from<half * lanes_of<V> / 2>>(v, v);
 }
 
 template <class V>
-ACCARRAY_INLINE auto concatenate(V low, V high) {
+auto concatenate(V low, V high) {
   return shuffle<2 * lanes_of<V>, lanes_from<0>>(low, high);
 }
 
 template <class V>
-ACCARRAY_INLINE V lane_numbers() {
+V lane_numbers() {
   V numbers = {};
   for (int i = 0; i < lanes_of<V>; ++i) numbers[i] = i;
   return numbers;
@@ -103,7 +121,7 @@ ACCARRAY_INLINE V lane_numbers() {
 
 // Converts to a lane type at least as wide.
 template <class T, class V>
-ACCARRAY_INLINE Like<T, V> widen_lanes(V v) {
+Like<T, V> widen_lanes(V v) {
   if constexpr (same<V, HalfOfFloats> && same<T, double>) {
 #if defined(ACCARRAY_AVX512)
     return _mm512_cvtps_pd(v);
@@ -116,7 +134,7 @@ ACCARRAY_INLINE Like<T, V> widen_lanes(V v) {
 
 // Reads a vector from memory 16 bytes at a time, `stride` apart.
 template <class V>
-ACCARRAY_INLINE V read_segments(const char* from, Size stride) {
+V read_segments(const char* from, Size stride) {
   if constexpr (sizeof(V) == 16) {
     return read<V>(from);
   } else {
@@ -135,7 +153,7 @@ ACCARRAY_INLINE V read_segments(const char* from, Size stride) {
 }
 
 template <class V>
-ACCARRAY_INLINE void write_segments(char* to, Size stride, V v) {
+void write_segments(char* to, Size stride, V v) {
   if constexpr (sizeof(V) == 16) {
     write(to, v);
   } else {
@@ -145,7 +163,7 @@ ACCARRAY_INLINE void write_segments(char* to, Size stride, V v) {
 }
 
 template <class Half>
-ACCARRAY_INLINE Native<float> read_halves(const char* from) {
+Native<float> read_halves(const char* from) {
   auto bits = read<HalfBits>(from);
 #if defined(ACCARRAY_AVX512)
   if constexpr (same<Half, Float16>) return _mm512_cvtph_ps(__m256i(bits));
@@ -163,9 +181,19 @@ ACCARRAY_INLINE Native<float> read_halves(const char* from) {
 #endif
 }
 
+// The upper halves of the lanes of `even` and `odd`, alternating.
+template <class V>
+V pair_up(V even, V odd) {
+#if defined(ACCARRAY_AVX2)
+  return V(_mm256_blend_epi16(__m256i(even >> 16), __m256i(odd), 0xAA));
+#else
+  return even >> 16 | (odd & 0xFFFF0000);
+#endif
+}
+
 // `arithmetic` promises that any NaN was computed from halves.
 template <class Half, bool arithmetic>
-ACCARRAY_INLINE HalfBits narrow_to_halves(Native<float> v) {
+HalfBits narrow_to_halves(Native<float> v) {
   if constexpr (same<Half, BFloat16>) {
     auto rounded = arithmetic ? BFloat16::round_arithmetic(v) : BFloat16::round(v);
 #if defined(ACCARRAY_AVX2)

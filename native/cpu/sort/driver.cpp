@@ -34,7 +34,11 @@ class Sorter {
   using Result = If<indices, i64, Key>;
   // What the network and the radix sort move: a key, with any index below it.
   using Word = If<indices, If<sizeof(Key) <= 2, u32, u64>, Key>;
-  static constexpr int index_bits = 8 * (sizeof(Word) - sizeof(Key));
+  static constexpr int index_bits = indices && sizeof(Key) < 8 ? 8 * (sizeof(Key) == 1 ? 3 : 2) : 0;
+  // A packed word with this bit set is a normal float64, for which every processor has a fast minimum.
+  static constexpr Word float_bit = indices && sizeof(Word) == 8 ? Word(u64(1) << 62) : 0;
+  static constexpr DType word_dtype =
+      float_bit ? DType::float64 : DType(int(DType::uint8) + std::countr_zero(sizeof(Word)));
   static constexpr Size network_lanes = network_row_bytes / sizeof(Word);
   static constexpr bool is_narrow = sizeof(Key) <= 2;
 
@@ -114,7 +118,7 @@ class Sorter {
 
   static Word to_word(KeyCodec<Key> codec, Key value, Size index) {
     if constexpr (indices)
-      return Word(codec.rank(value)) << index_bits | Word(index);
+      return float_bit | Word(codec.rank(value)) << index_bits | Word(index);
     else
       return codec.encode(value);
   }
@@ -142,7 +146,7 @@ class Sorter {
       words[i] = to_word(codec, values[i], u32(i) / network_lanes);
       if constexpr (!indices) may_tie |= Key(values[i] == codec.sign) | Key(words[i] >= codec.first_nan);
     }
-    kernels().network(sizeof(Word))(reinterpret_cast<char*>(words), length_);
+    kernels().network(word_dtype)(reinterpret_cast<char*>(words), length_);
 
     constexpr Size batch = 32;
     Result results[batch * network_lanes];

@@ -26,20 +26,24 @@ void sort_words(const WordSorts& sorts, Word* words, Size count) {
 template <class Word, class Make, class Finish>
 void sample_sort(const WordSorts& sorts, Size length, Word* output, Size threads, Word together, Make make,
                  Finish finish) {
-  constexpr Size least_per_thread = 8192, block = 1024, samples_per_bucket = 64;
+  constexpr Size least_per_thread = 8192, block = 1024, samples_per_bucket = 64, max_buckets = 256;
   const Size parts = std::min(threads, length / least_per_thread);
   if (parts < 2) {
     make(0, length, output);
     sort_words(sorts, output, length);
     return finish(output, length);
   }
-  const Size buckets = std::min<Size>(256, std::bit_ceil(u64(4 * parts)));
+  const Size buckets = std::min<Size>(max_buckets, std::bit_ceil(u64(2 * parts)));
   std::vector<Word> samples(buckets * samples_per_bucket);
   for (std::size_t i = 0; i < samples.size(); ++i)
     make((i + 1) * 0x9E3779B97F4A7C15 % length, 1, &samples[i]);
   sort_words(sorts, samples.data(), samples.size());
-  Word splitters[256];
-  for (Size i = 0; i < buckets; ++i) splitters[i] = samples[i * samples_per_bucket] & together;
+  // A binary search tree in which node i has children 2i and 2i + 1.
+  Word splitters[max_buckets];
+  for (Size node = 1; node < buckets; ++node) {
+    const Size level = std::bit_floor(u64(node));
+    splitters[node] = samples[(2 * (node - level) + 1) * samples.size() / (2 * level)] & together;
+  }
 
   // Remembering each bucket saves a second search, and keeps the counts true if the input changes meanwhile.
   const auto bucket_of = uninitialised<u8>(length);
@@ -47,7 +51,7 @@ void sample_sort(const WordSorts& sorts, Size length, Word* output, Size threads
   auto for_each_block = [&](auto body) {
     parallel_for_each(parts, [&](Size part) {
       Word words[block];
-      Size own_places[256];
+      Size own_places[max_buckets];
       std::copy_n(&places[part * buckets], buckets, own_places);
       for (Size first = length * part / parts, end = length * (part + 1) / parts; first < end;
            first += block) {
@@ -58,12 +62,15 @@ void sample_sort(const WordSorts& sorts, Size length, Word* output, Size threads
       std::copy_n(own_places, buckets, &places[part * buckets]);
     });
   };
-  for_each_block([&](const Word* words, u8* found, Size count, Size* counts) {
-    std::fill_n(found, count, 0);
-    for (Size step = buckets / 2; step > 0; step /= 2) {
-      for (Size i = 0; i < count; ++i) found[i] += words[i] >= splitters[found[i] + step] ? step : 0;
+  for_each_block([&splitters, buckets](const Word* words, u8* __restrict found, Size count, Size* counts) {
+    for (Size i = 0; i < count; ++i) found[i] = 2 + (words[i] >= splitters[1]);
+    for (Size level = 4; level < buckets; level *= 2) {
+      for (Size i = 0; i < count; ++i) found[i] += found[i] + (words[i] >= splitters[found[i]]);
     }
-    for (Size i = 0; i < count; ++i) ++counts[found[i]];
+    for (Size i = 0; i < count; ++i) {
+      found[i] += found[i] + (words[i] >= splitters[found[i]]) - buckets;
+      ++counts[found[i]];
+    }
   });
   for (Size bucket = 0, total = 0; bucket < buckets; starts[++bucket] = total) {
     for (Size part = 0; part < parts; ++part) total += std::exchange(places[part * buckets + bucket], total);
