@@ -22,7 +22,7 @@ class Reducer {
         arguments_{double(length_), parameter},
         readers_{{inputs.front().dtype, operand, kernel.input}, {inputs.back().dtype, operand, kernel.input}},
         writer_(kernel.output, output.dtype),
-        shape_(plan_, widest_item(), [&](const Loop& loop) { return is_direct(loop); }),
+        shape_(plan_, shortest_row(), widest_item(), [&](const Loop& loop) { return is_direct(loop); }),
         fold_(fold_narrow_rows()),
         groups_(plan_.across, shape_.across, shape_.across_tile),
         steps_(plan_.along, shape_.along, shape_.along_tile),
@@ -64,6 +64,9 @@ class Reducer {
 
  private:
   Size widest_item() const { return std::max(readers_[0].widest_item(), readers_[1].widest_item()); }
+
+  // A row pays for combining its lanes, which costs more the larger a state is.
+  Size shortest_row() const { return std::min<Size>(49, 48 * kernel_.state.fields / size_of(kernel_.input)); }
 
   bool is_direct(const Loop& loop) const {
     return readers_[0].is_direct(loop.stride[0]) && readers_[1].is_direct(loop.stride[inputs_.size() - 1]);

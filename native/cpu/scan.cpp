@@ -43,8 +43,13 @@ class Scanner {
     return reader_.is_direct(loop.stride[0]) && writer_.is_direct(loop.stride[output_slot]);
   }
 
+  bool is_short() const {
+    return !shape_.lines_are_rows && steps_.count() == 1 && shape_.along.extent <= short_scan;
+  }
+
   PanelShape choose_shape() {
-    PanelShape shape(plan_, reader_.widest_item(), [&](const Loop& loop) { return is_direct(loop); });
+    PanelShape shape(plan_, short_scan + 1, reader_.widest_item(),
+                     [&](const Loop& loop) { return is_direct(loop); });
     // Side by side, threads share wide rows with no second pass. Narrow strips would waste the prefetcher.
     constexpr Size least_strip_bytes = 1024;
     const Size strips =
@@ -71,8 +76,7 @@ class Scanner {
 
   void run_chunk(Size group, Size chunk, const ScanStates& states, bool emits, Scratch& scratch) const {
     const Tiling::Tile lines = groups_[group];
-    const bool is_short = !shape_.lines_are_rows && steps_.count() == 1 && shape_.along.extent <= short_scan;
-    if (!is_short) {
+    if (!is_short()) {
       kernel_.reset(states.base, lines.extent);
       kernel_.reset(states.run, lines.extent);
     }
@@ -87,7 +91,7 @@ class Scanner {
       Scratch::Buffers& buffers = scratch.buffers[output_slot];
       const ScanPanel panel = {reader_.read(from, rows, columns, scratch.buffers[0]),
                                writer_.prepare(to, columns, buffers), rows, columns};
-      if (is_short)
+      if (is_short())
         kernel_.short_columns(panel);
       else if (shape_.lines_are_rows)
         (emits ? kernel_.rows : kernel_.row_totals)(panel, states);
@@ -100,7 +104,7 @@ class Scanner {
   // Scans a group's chunks in turn. `carry` is that of the first, and becomes that of the one at `end`.
   void scan_chunks(Size group, Size first, Size end, States carry, Scratch& scratch) const {
     const ScanStates states = {carry, layout_.at(scratch.states, 0), layout_.at(scratch.states, 1)};
-    if (first == 0) kernel_.reset(carry, shape_.across_tile);
+    if (first == 0 && !is_short()) kernel_.reset(carry, shape_.across_tile);
     for (Size chunk = first; chunk < end; ++chunk) {
       run_chunk(group, chunk, states, true, scratch);
       if (chunk + 1 < chunks_) kernel_.end_chunk(states, carry, round_up(shape_.across_tile, state_padding));

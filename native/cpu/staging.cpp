@@ -55,10 +55,10 @@ void Stage::commit(Rows written, Strided to, Size rows, Size columns, Scratch::B
   kernels().copy(to_size_)({written.data, columns * to_size_, to_size_}, to, rows, columns);
 }
 
-void PanelShape::choose_loops(Plan& plan) {
+void PanelShape::choose_loops(Plan& plan, Size long_along) {
   // A kernel's vectors follow the innermost loop that is long enough. Along a line that has to be longer,
   // because each row then pays for combining its lanes.
-  constexpr Size long_along = short_scan + 1, long_across = 8;
+  constexpr Size long_across = 8;
   int along_index = plan.along.innermost_long(long_along),
       across_index = plan.across.innermost_long(long_across);
   const Loop& line = along_index < 0 ? single_pass : plan.along[along_index];

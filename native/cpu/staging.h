@@ -62,9 +62,10 @@ class Stage {
 // How to cut a loop that an operation runs along, and one that it runs across, into panels.
 struct PanelShape {
   // Takes the two loops out of the plan. `is_direct(loop)` says whether a kernel can follow it in place.
+  // Lines shorter than `long_along` go side by side into the lanes of vectors.
   template <class IsDirect>
-  PanelShape(Plan& plan, Size widest_item, IsDirect is_direct) {
-    choose_loops(plan);
+  PanelShape(Plan& plan, Size long_along, Size widest_item, IsDirect is_direct) {
+    choose_loops(plan, long_along);
     choose_tiles(is_direct(columns()), widest_item);
   }
 
@@ -83,7 +84,7 @@ struct PanelShape {
   Size along_tile, across_tile;
 
  private:
-  void choose_loops(Plan& plan);
+  void choose_loops(Plan& plan, Size long_along);
 };
 
 // Elements in a task: enough to pay for handing it to another thread.

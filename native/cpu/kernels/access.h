@@ -12,78 +12,82 @@ constexpr int interleaved(int i) {
   return half * count / 2 + i / 2 + i % 2 * count;
 }
 
+template <class V>
+Fields<V, 2> split_parts(V low, V high) {
+  constexpr int n = lanes_of<V>;
+  return {shuffle<n, lanes_from<0, 2>>(low, high), shuffle<n, lanes_from<1, 2>>(low, high)};
+}
+
+template <int half, class V>
+Fields<V, 1> join_parts(Fields<V, 2> x) {
+  return {shuffle<lanes_of<V>, interleaved<lanes_of<V>, half>>(x[0], x[1])};
+}
+
+// Real elements as memory has them, one for each lane of V.
+template <class T, class V>
+using Stored = Like<If<is_half<T>, u16, T>, V>;
+
+template <class T, class V>
+V decode(Stored<T, V> stored) {
+  if constexpr (!is_half<T>)
+    return widen_lanes<LaneOf<V>>(stored);
+  else if constexpr (same<LaneOf<V>, float>)
+    return widen_halves<T>(stored);
+  else
+    return widen_lanes<double>(half_of<0>(widen_halves<T>(concatenate(stored, stored))));
+}
+
+template <class T, bool arithmetic, class V>
+Stored<T, V> encode(V v) {
+  if constexpr (is_half<T>)
+    return narrow_to_halves<T, arithmetic>(v);
+  else
+    return convert<T>(v);
+}
+
 // A vector's worth of elements of type T, part by part.
 template <class T, class V>
 Fields<V, parts<T>> load(const char* from) {
-  using Lane = LaneOf<V>;
-  constexpr int n = lanes_of<V>;
-  if constexpr (is_half<T>) {
-    return {read_halves<T>(from)};
-  } else if constexpr (parts<T> == 2) {
-    V low = load<PartOf<T>, V>(from)[0], high = load<PartOf<T>, V>(from + n * sizeof(PartOf<T>))[0];
-    return {shuffle<n, lanes_from<0, 2>>(low, high), shuffle<n, lanes_from<1, 2>>(low, high)};
-  } else {
-    return {widen_lanes<Lane>(read<Like<T, V>>(from))};
-  }
+  if constexpr (parts<T> == 2)
+    return split_parts(load<PartOf<T>, V>(from)[0],
+                       load<PartOf<T>, V>(from + lanes_of<V> * sizeof(PartOf<T>))[0]);
+  else
+    return {decode<T, V>(read<Stored<T, V>>(from))};
 }
 
 template <class T, bool arithmetic = false, class V>
 void store(char* to, Fields<V, parts<T>> x) {
-  constexpr int n = lanes_of<V>;
-  if constexpr (is_half<T>) {
-    write(to, narrow_to_halves<T, arithmetic>(x[0]));
-  } else if constexpr (parts<T> == 2) {
-    store<PartOf<T>>(to, Fields<V, 1>{shuffle<n, interleaved<n, 0>>(x[0], x[1])});
-    store<PartOf<T>>(to + n * sizeof(PartOf<T>), Fields<V, 1>{shuffle<n, interleaved<n, 1>>(x[0], x[1])});
+  if constexpr (parts<T> == 2) {
+    store<PartOf<T>>(to, join_parts<0>(x));
+    store<PartOf<T>>(to + lanes_of<V> * sizeof(PartOf<T>), join_parts<1>(x));
   } else {
-    write(to, convert<T>(x[0]));
+    write(to, encode<T, arithmetic>(x[0]));
   }
-}
-
-// Copies fewer than `limit` bytes, a power of two, without calling memcpy.
-template <int limit>
-void copy_few(const char* from, char* to, Size bytes) {
-  constexpr int piece = limit / 2;
-  if (bytes >= piece) {
-    __builtin_memcpy(to, from, piece);
-    __builtin_memcpy(to + bytes - piece, from + bytes - piece, piece);
-  } else if constexpr (piece > 1) {
-    copy_few<piece>(from, to, bytes);
-  }
-}
-
-// Reads up to a whole V. The rest is 0.
-template <class V>
-V read_first(const char* from, Size bytes) {
-  if (bytes == sizeof(V)) return read<V>(from);
-  char padded[sizeof(V)] = {};
-  copy_few<sizeof(V)>(from, padded, bytes);
-  return read<V>(padded);
-}
-
-template <class V>
-void write_first(char* to, V value, Size bytes) {
-  if (bytes == sizeof(V)) return write(to, value);
-  char padded[sizeof(V)];
-  write(padded, value);
-  copy_few<sizeof(V)>(padded, to, bytes);
 }
 
 // Loads up to a vector's worth of elements. Lanes past `count` are 0.
 template <class T, class V>
 Fields<V, parts<T>> load_first(const char* from, Size count) {
   if (count == lanes_of<V>) return load<T, V>(from);
-  char padded[lanes_of<V> * sizeof(T)] = {};
-  copy_few<sizeof padded>(from, padded, count * sizeof(T));
-  return load<T, V>(padded);
+  if constexpr (parts<T> == 2) {
+    const Size n = lanes_of<V>, in_low = lesser(2 * count, n);
+    return split_parts(load_first<PartOf<T>, V>(from, in_low)[0],
+                       load_first<PartOf<T>, V>(from + n * sizeof(PartOf<T>), 2 * count - in_low)[0]);
+  } else {
+    return {decode<T, V>(read_first<Stored<T, V>>(from, count * sizeof(T)))};
+  }
 }
 
 template <class T, bool arithmetic = false, class V>
 void store_first(char* to, Fields<V, parts<T>> x, Size count) {
   if (count == lanes_of<V>) return store<T, arithmetic>(to, x);
-  char padded[lanes_of<V> * sizeof(T)];
-  store<T, arithmetic>(padded, x);
-  copy_few<sizeof padded>(padded, to, count * sizeof(T));
+  if constexpr (parts<T> == 2) {
+    const Size n = lanes_of<V>, in_low = lesser(2 * count, n);
+    store_first<PartOf<T>>(to, join_parts<0>(x), in_low);
+    store_first<PartOf<T>>(to + n * sizeof(PartOf<T>), join_parts<1>(x), 2 * count - in_low);
+  } else {
+    write_first(to, encode<T, arithmetic>(x[0]), count * sizeof(T));
+  }
 }
 
 // V is a vector or a scalar, and `index` counts its lanes.

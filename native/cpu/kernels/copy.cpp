@@ -30,42 +30,55 @@ struct Transposer {
   }
 
   // Between `many` runs of `few` items and `few` runs of `many` items. The last square in each direction
-  // overlaps the one before it.
+  // overlaps the one before it. A run that is shorter than a square's side spills into the next.
   template <bool to_long>
   [[gnu::flatten]] static void run(Rows short_runs, Rows long_runs, Size many, Size few) {
     for (Size next_run = 0; next_run < many; next_run += width) {
       const Size run = lesser(next_run, many - width);
-      // Staging alternates with arithmetic, so the hardware's prefetcher falls behind. Fetch the next tile.
+      // Staging alternates with arithmetic, so the hardware's prefetcher falls behind. Fetch the next tile,
+      // to the second-level cache only: the buffers fill the first.
       for (Size byte = 0; byte < width * few * item && short_runs.stride == few * item; byte += 64) {
-        __builtin_prefetch(short_runs.data + (many + run) * short_runs.stride + byte);
+        __builtin_prefetch(short_runs.data + (many + run) * short_runs.stride + byte, 0, 2);
       }
       for (Size next_place = 0; next_place < few; next_place += side) {
-        const Size place = lesser(next_place, few - side);
+        const Size place = lesser(next_place, greater<Size>(few - side, 0));
         char* in_short = short_runs.data + run * short_runs.stride + place * item;
         char* in_long = long_runs.data + place * long_runs.stride + run * item;
+        auto long_run = [&](int i) { return in_long + lesser<Size>(i, few - 1) * long_runs.stride; };
         V v[side];
         unrolled<side>([&](int i) {
           v[i] = to_long ? read_segments<V>(in_short + i * short_runs.stride, side * short_runs.stride)
-                         : read<V>(in_long + i * long_runs.stride);
+                         : read<V>(long_run(i));
         });
         transpose(v);
-        unrolled<side>([&](int i) {
-          if (to_long)
-            write(in_long + i * long_runs.stride, v[i]);
-          else
-            write_segments(in_short + i * short_runs.stride, side * short_runs.stride, v[i]);
-        });
+        // In both orders, what spills is written before what belongs there.
+        if constexpr (to_long) {
+          unrolled<side>([&](int i) { write(long_run(side - 1 - i), v[side - 1 - i]); });
+        } else {
+          unrolled<width>([&](auto i) {
+            write(in_short + i * short_runs.stride, segment_of<decltype(i)::value / side>(v[i % side]));
+          });
+        }
       }
     }
   }
 
   // `from` has `runs` contiguous runs of `length`. False if that is too small for a vector.
   static bool try_run(Rows from, Rows to, Size runs, Size length) {
-    if (lesser(runs, length) < side || greater(runs, length) < width) return false;
-    if (runs >= length)
-      run<true>(from, to, runs, length);
-    else
-      run<false>(to, from, length, runs);
+    const bool to_long = runs >= length;
+    const Size few = lesser(runs, length), many = greater(runs, length);
+    const Rows short_runs = to_long ? from : to, long_runs = to_long ? to : from;
+    const Size last_runs = few < side ? 2 : 0;  // They take what spills, and are copied item by item.
+    if (many < width + last_runs || (last_runs && (3 * few < side || short_runs.stride != few * item)))
+      return false;
+    (to_long ? run<true> : run<false>)(short_runs, long_runs, many - last_runs, few);
+    for (Size run = many - last_runs; run < many; ++run) {
+      for (Size place = 0; place < few; ++place) {
+        char* in_short = short_runs.data + run * short_runs.stride + place * item;
+        char* in_long = long_runs.data + place * long_runs.stride + run * item;
+        write(to_long ? in_long : in_short, read<Item>(to_long ? in_short : in_long));
+      }
+    }
     return true;
   }
 };

@@ -17,6 +17,9 @@ struct ReduceLoops {
   using Total = Fields<W, Op::fields>;
   static constexpr int width = lanes_of<V>, wide_width = lanes_of<W>;
   static constexpr Size item = sizeof(T);
+  // Enough independent chains to hide the latency of an addition, and no more than fit the registers.
+  static constexpr int chains = Op::fields == 1 ? 8 : Op::fields == 2 ? 4 : Op::fields <= 4 ? 2 : 1;
+  static constexpr Size step = chains * width;
 
   // `count` elements of each operand. A position counts from the start of the panel.
   static auto fetch(const ReducePanel& panel, Size row, Size column, V position, Size count = width) {
@@ -49,12 +52,20 @@ struct ReduceLoops {
     });
   }
 
-  template <int distance = wide_width / 2>
-  static Total combine_lanes(Total total) {
-    if constexpr (distance < streams) {
-      return total;
+  template <int parity>
+  static constexpr int alternate_elements(int lane) {
+    return (lane / streams * 2 + parity) * streams + lane % streams;
+  }
+
+  // Combines the lanes of each of `count` totals, and packs the results in order into one vector.
+  template <int count>
+  static Total combine_lanes(const Total* totals) {
+    if constexpr (count == 1) {
+      return totals[0];
     } else {
-      return combine_lanes<distance / 2>(Op::combine(total, shuffle_fields<partner<distance>>(total, total)));
+      const Total a = combine_lanes<count / 2>(totals), b = combine_lanes<count / 2>(totals + count / 2);
+      return Op::combine(shuffle_fields<alternate_elements<0>>(a, b),
+                         shuffle_fields<alternate_elements<1>>(a, b));
     }
   }
 
@@ -66,65 +77,86 @@ struct ReduceLoops {
       return Op::combine(combine_blocks<count / 2>(blocks), combine_blocks<count / 2>(blocks + count / 2));
   }
 
-  static Total reduce_row(const Op& op, const ReducePanel& panel, Size row) {
-    // Enough independent chains to hide the latency of an addition, and no more than fit the registers.
-    constexpr int chains = Op::fields == 1 ? 8 : Op::fields == 2 ? 4 : Op::fields <= 4 ? 2 : 1;
-    constexpr Size step = chains * width;
-    const Size length = panel.columns;
-    Total total = Op::template identity<W>();
-    auto add_block = [&](Block block) {
-      widen(panel, block, [&](Total part, int) { total = Op::combine(total, part); });
-    };
-    auto positions = [](Size column) { return lane_numbers<V>() + LaneOf<V>(column); };
-    Size column = 0;
-    while (column + step <= length) {
-      const Size last = lesser(length - step, column + (block_depth - 1) * step);
-      Block blocks[chains];
-      V position = positions(column);
-      unrolled<chains>([&](int i) {
-        blocks[i] = op.lift(fetch(panel, row, column + i * width, position + LaneOf<V>(i * width)));
-      });
-      for (column += step; column <= last; column += step) {
-        position += LaneOf<V>(step);
-        for (int i = 0; i < Op::operands; ++i)
-          prefetch<step * item>(panel.input[i].data + row * panel.input[i].stride + column * item +
-                                prefetch_distance);
-        unrolled<chains>([&](int i) {
-          blocks[i] =
-              op.absorb(blocks[i], fetch(panel, row, column + i * width, position + LaneOf<V>(i * width)));
-        });
-      }
-      add_block(combine_blocks<chains>(blocks));
-    }
-    if (column == length) return total;
+  static Total total_of(const ReducePanel& panel, Block block) {
+    Total total;
+    widen(panel, block,
+          [&](Total part, int first_lane) { total = first_lane ? Op::combine(total, part) : part; });
+    return total;
+  }
 
+  static V positions(Size column) { return lane_numbers<V>() + LaneOf<V>(column); }
+
+  template <int vectors>
+  static void prefetch_ahead(const ReducePanel& panel, Size row, Size column) {
+    for (int i = 0; i < Op::operands; ++i)
+      prefetch<vectors * width * item>(panel.input[i].data + row * panel.input[i].stride + column * item +
+                                       prefetch_distance);
+  }
+
+  // What is left of a row from `column` on, which is less than a step.
+  static Block reduce_tail(const Op& op, const ReducePanel& panel, Size row, Size column) {
     // The last vector ends where the row does. Its lanes that other vectors cover are masked.
+    const Size length = panel.columns;
     const Size tail = (length - column - 1) % width + 1, start = greater<Size>(length - width, 0);
     Block rest = op.lift(fetch(panel, row, start, positions(start), length - start));
     auto is_new = lane_numbers<V>() >= LaneOf<V>(length - start - tail) &&
                   lane_numbers<V>() < LaneOf<V>(length - start);
     rest = select(is_new, rest, Op::template identity<V>());
-    if (column + tail < length) {
-      Block whole = op.lift(fetch(panel, row, column, positions(column)));
-      while ((column += width) + tail < length)
-        whole = op.absorb(whole, fetch(panel, row, column, positions(column)));
-      rest = Op::combine(whole, rest);
+    prefetch_ahead<1>(panel, row, start);
+    if (column + tail == length) return rest;
+    Block whole = op.lift(fetch(panel, row, column, positions(column)));
+    while ((column += width) + tail < length) {
+      prefetch_ahead<1>(panel, row, column);
+      whole = op.absorb(whole, fetch(panel, row, column, positions(column)));
     }
-    add_block(rest);
-    return total;
+    return Op::combine(whole, rest);
+  }
+
+  static Total reduce_row(const Op& op, const ReducePanel& panel, Size row) {
+    const Size length = panel.columns;
+    Total total = Op::template identity<W>();
+    Size column = 0;
+    while (column + step <= length) {
+      const Size last = lesser(length - step, column + (block_depth - 1) * step);
+      Block blocks[chains];
+      V position = positions(column);
+      prefetch_ahead<chains>(panel, row, column);
+      unrolled<chains>([&](int i) {
+        blocks[i] = op.lift(fetch(panel, row, column + i * width, position + LaneOf<V>(i * width)));
+      });
+      for (column += step; column <= last; column += step) {
+        position += LaneOf<V>(step);
+        prefetch_ahead<chains>(panel, row, column);
+        unrolled<chains>([&](int i) {
+          blocks[i] =
+              op.absorb(blocks[i], fetch(panel, row, column + i * width, position + LaneOf<V>(i * width)));
+        });
+      }
+      total = Op::combine(total, total_of(panel, combine_blocks<chains>(blocks)));
+    }
+    return column == length ? total
+                            : Op::combine(total, total_of(panel, reduce_tail(op, panel, row, column)));
   }
 
   [[gnu::flatten]] static void rows(const ReducePanel& shared_panel, States states, Arguments arguments) {
     const ReducePanel panel = in_lanes<streams>(shared_panel);
     const Op op = {{arguments.count, arguments.parameter}};
-    for (Size row = 0; row < panel.rows; ++row) {
-      auto total = combine_lanes(reduce_row(op, panel, row));
-      for (int stream = 0; stream < streams; ++stream) {
-        const Size index = row * streams + stream;
-        store_state(states, index,
-                    Op::combine(load_state<Wide<T>, Op::fields>(states, index), lane_of(total, stream)));
+    constexpr int batch = wide_width / streams;
+    auto run = [&](auto reduce) {
+      for (Size row = 0; row < panel.rows; row += batch) {
+        Total totals[batch];
+#pragma GCC unroll 1
+        for (int i = 0; i < batch; ++i)
+          totals[i] = row + i < panel.rows ? reduce(row + i) : Op::template identity<W>();
+        store_state(
+            states, row * streams,
+            Op::combine(load_state<W, Op::fields>(states, row * streams), combine_lanes<batch>(totals)));
       }
-    }
+    };
+    if (panel.columns < step)
+      run([&](Size row) { return total_of(panel, reduce_tail(op, panel, row, 0)); });
+    else
+      run([&](Size row) { return reduce_row(op, panel, row); });
   }
 
   // Takes rows [top, bottom) of some adjacent vectors. Lanes before `first_new` keep their states.

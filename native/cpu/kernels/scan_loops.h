@@ -39,7 +39,8 @@ struct ScanLoops {
   // Consecutive elements in a lane. Two bfloat16 share a 32-bit lane, and part with no shuffle.
   static constexpr int depth = same<T, BFloat16> ? 2 : 1;
   static constexpr Size step = depth * width;
-  static constexpr int segment = 16 / sizeof(Lane);  // Shuffles within these many lanes are the cheap ones.
+  // Shuffles within these many lanes are the cheap ones.
+  static constexpr int segment = vector_bytes == 64 ? width : 16 / sizeof(Lane);
 
   static void load_step(State (&x)[depth], const char* from, Size count) {
     if constexpr (depth == 1) {

@@ -60,6 +60,45 @@ void write(char* to, T value) {
   __builtin_memcpy(to, &value, sizeof value);
 }
 
+// Copies fewer than `limit` bytes, a power of two, without calling memcpy.
+template <int limit>
+void copy_few(const char* from, char* to, Size bytes) {
+  constexpr int piece = limit / 2;
+  if (bytes >= piece) {
+    __builtin_memcpy(to, from, piece);
+    __builtin_memcpy(to + bytes - piece, from + bytes - piece, piece);
+  } else if constexpr (piece > 1) {
+    copy_few<piece>(from, to, bytes);
+  }
+}
+
+// Reads up to a whole V. The rest is 0.
+template <class V>
+V read_first(const char* from, Size bytes) {
+  if (bytes == sizeof(V)) return read<V>(from);
+#if defined(ACCARRAY_AVX512)
+  if constexpr (sizeof(V) == 64) return V(_mm512_maskz_loadu_epi8(_bzhi_u64(-1, bytes), from));
+  if constexpr (sizeof(V) == 32) return V(_mm256_maskz_loadu_epi8(_bzhi_u64(-1, bytes), from));
+  if constexpr (sizeof(V) == 16) return V(_mm_maskz_loadu_epi8(_bzhi_u64(-1, bytes), from));
+#endif
+  char padded[sizeof(V)] = {};
+  copy_few<sizeof(V)>(from, padded, bytes);
+  return read<V>(padded);
+}
+
+template <class V>
+void write_first(char* to, V value, Size bytes) {
+  if (bytes == sizeof(V)) return write(to, value);
+#if defined(ACCARRAY_AVX512)
+  if constexpr (sizeof(V) == 64) return _mm512_mask_storeu_epi8(to, _bzhi_u64(-1, bytes), __m512i(value));
+  if constexpr (sizeof(V) == 32) return _mm256_mask_storeu_epi8(to, _bzhi_u64(-1, bytes), __m256i(value));
+  if constexpr (sizeof(V) == 16) return _mm_mask_storeu_epi8(to, _bzhi_u64(-1, bytes), __m128i(value));
+#endif
+  char padded[sizeof(V)];
+  write(padded, value);
+  copy_few<sizeof(V)>(padded, to, bytes);
+}
+
 // Calls `body(i)` for each i below `count`, with i a constant.
 template <int count, class F>
 void unrolled(F body) {
@@ -152,19 +191,17 @@ V read_segments(const char* from, Size stride) {
   }
 }
 
-template <class V>
-void write_segments(char* to, Size stride, V v) {
-  if constexpr (sizeof(V) == 16) {
-    write(to, v);
-  } else {
-    write_segments(to, stride, half_of<0>(v));
-    write_segments(to + stride * Size(sizeof(V) / 32), stride, half_of<1>(v));
-  }
+template <int index, class V>
+auto segment_of(V v) {
+  constexpr int per_half = sizeof(V) / 32;
+  if constexpr (per_half == 0)
+    return v;
+  else
+    return segment_of<index % per_half>(half_of<index / per_half>(v));
 }
 
 template <class Half>
-Native<float> read_halves(const char* from) {
-  auto bits = read<HalfBits>(from);
+Native<float> widen_halves(HalfBits bits) {
 #if defined(ACCARRAY_AVX512)
   if constexpr (same<Half, Float16>) return _mm512_cvtph_ps(__m256i(bits));
   return Native<float>(Native<u32>(_mm512_cvtepu16_epi32(__m256i(bits))) << 16);

@@ -1,0 +1,83 @@
+import concurrent.futures
+import multiprocessing
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from oracle import BF16, C64, F16, F32, F64, bits, uniform
+
+import accarray as xp
+
+LARGE = [((1_000_003,), 0), ((700, 1_031), 0), ((700, 1_031), 1), ((70_001, 10), 0), ((3, 200_003), 1)]
+
+
+def python(code, **environment):
+    return subprocess.run(
+        [sys.executable, "-c", code], env=os.environ | environment, capture_output=True, text=True, timeout=60
+    )
+
+
+@pytest.mark.parametrize("dtype", [BF16, F16, F32, F64, C64])
+@pytest.mark.parametrize(("shape", "axis"), LARGE)
+def test_same_bits_for_every_thread_count(dtype, shape, axis, set_threads):
+    x = xp.asarray(uniform(shape, dtype, -1, 1))
+    functions = [xp.sum, xp.mean, xp.cumulative_sum]
+    if dtype != C64:
+        functions += [xp.sort, xp.argsort]
+    results = set()
+    for threads in (1, 2, 3, 7):
+        set_threads(threads)
+        results.add(tuple(bits(function(x, axis=axis)) for function in functions))
+    assert len(results) == 1
+
+
+def work(_=None):
+    x = xp.asarray(uniform(400_003, F16))
+    return [bits(function(x)) for function in (xp.sum, xp.cumulative_sum, xp.sort)]
+
+
+def test_python_threads_call_at_once_while_the_thread_count_changes(set_threads):
+    expected = work()
+
+    def change_and_work(i):
+        set_threads(1 + i % 4)
+        return work() == expected
+
+    with concurrent.futures.ThreadPoolExecutor(8) as executor:
+        assert all(executor.map(change_and_work, range(32)))
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_forked_child_has_a_pool_of_its_own(set_threads):
+    set_threads(3)
+    expected = work()
+    with multiprocessing.get_context("fork").Pool(2) as children:
+        assert children.map_async(work, range(2)).get(timeout=60) == [expected] * 2
+
+
+def test_omp_num_threads_sets_the_default_and_workers_do_not_block_exit():
+    code = "import accarray as xp, _accarray; xp.sum(xp.ones(10**6)); print(_accarray.thread_count())"
+    result = python(code, OMP_NUM_THREADS="3")
+    assert (result.returncode, result.stdout) == (0, "3\n")
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="needs CPU affinity")
+def test_the_default_follows_cpu_affinity():
+    code = (
+        "import os; os.sched_setaffinity(0, {min(os.sched_getaffinity(0))});"
+        "import accarray, _accarray; print(_accarray.thread_count())"
+    )
+    assert python(code, OMP_NUM_THREADS="").stdout == "1\n"
+
+
+def test_the_environment_chooses_the_instruction_set():
+    code = "import accarray, _accarray; print(_accarray.instruction_set())"
+    assert python(code, ACCARRAY_ISA="baseline").stdout == "baseline\n"
+    assert "ACCARRAY_ISA is 'mmx'" in python(code, ACCARRAY_ISA="mmx").stderr
+
+
+def test_the_callers_floating_point_mode_is_kept():
+    xp.sum(xp.asarray(uniform(100_000, BF16)))
+    assert (np.array([2.0**-1022]) / 2).view(np.uint64)[0] != 0
