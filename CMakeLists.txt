@@ -8,7 +8,7 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 
 include_directories(native)
 # A fused multiply-add would make results depend on the instruction set. Never add -ffast-math.
-add_compile_options(-ffp-contract=off -fno-math-errno -fno-trapping-math -Wall -Wno-psabi)
+add_compile_options(-ffp-contract=off -fno-math-errno -fno-trapping-math -fwrapv -Wall -Wno-psabi)
 
 find_package(Threads REQUIRED)
 file(GLOB driver_sources CONFIGURE_DEPENDS native/layout/*.cpp native/cpu/*.cpp native/cpu/sort/*.cpp)

@@ -1,13 +1,15 @@
 """The steps that the chapters share: check the arguments, call the backend, wrap the result."""
 
 import operator
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 from numpy.exceptions import AxisError
 
 from ._array import Array
 from ._backends import Data
-from ._devices import CPU
+from ._devices import CPU, Device
 from ._dtypes import ANY, BY_STORAGE, Category, DType
 
 Axes = int | tuple[int, ...] | None
@@ -28,6 +30,13 @@ def checked(function: str, x: object, category: Category = ANY) -> Array:
     if x._dtype not in category.dtypes:
         raise TypeError(f"{function} needs an array of {category.description} dtype, not {x._dtype}")
     return x
+
+
+def checked_matrices(function: str, x: object) -> Array:
+    matrices = checked(function, x)
+    if matrices.ndim < 2:
+        raise ValueError(f"{function} needs at least 2 dimensions, not an array of shape {matrices.shape}")
+    return matrices
 
 
 def axis_index(axis: int, ndim: int) -> int:
@@ -53,12 +62,59 @@ def axis_bits(axis: Axes, ndim: int) -> int:
     return bits
 
 
-def reduce(name: str, x: Array, axis: Axes, keepdims: bool, dtype: DType) -> Array:
-    data, device, storage = x._data, x._device, dtype._storage
-    axes = axis_bits(axis, data.ndim)
-    return Array(
-        device._backend.reduce(name, data, axes, bool(keepdims), storage, storage, 0.0), dtype, device
+def axis_tuple(axis: Axes, ndim: int) -> tuple[int, ...]:
+    """The axes that are named, in ascending order."""
+    bits = axis_bits(axis, ndim)
+    return tuple(each for each in range(ndim) if bits >> each & 1)
+
+
+def common_device(function: str, arrays: Iterable[Array]) -> Device:
+    first, *others = (x._device for x in arrays)
+    for other in others:
+        if other is not first:
+            raise ValueError(f"{function} got arrays on {first} and on {other}: move one with to_device")
+    return first
+
+
+def wrap(data: Any, device: Device) -> Array:
+    """A result of the backend's library, which may have made a scalar of a 0-d array."""
+    return Array(np.asarray(data) if isinstance(data, np.generic) else data, BY_STORAGE[data.dtype], device)
+
+
+def cast(x: Array, dtype: DType) -> Array:
+    """x itself if it has that dtype."""
+    if x._dtype is dtype:
+        return x
+    return Array(x._device._backend.cast(x._data, dtype._storage), dtype, x._device)
+
+
+def delegate(function: str, x: Array, *arguments: Any, **options: Any) -> Array:
+    """Calls a function of the backend's library that does no arithmetic."""
+    return wrap(getattr(x._device._backend.library, function)(x._data, *arguments, **options), x._device)
+
+
+def reduce(
+    name: str,
+    x: Array,
+    axis: Axes,
+    keepdims: bool,
+    dtype: DType,
+    read_as: DType | None = None,
+    parameter: float = 0.0,
+    other: Data | None = None,
+) -> Array:
+    """Reduces x to `dtype`, reading its elements as that dtype too unless told otherwise."""
+    data, device = x._data, x._device
+    axes, operand = axis_bits(axis, data.ndim), (read_as or dtype)._storage
+    result = device._backend.reduce(
+        name, data, axes, bool(keepdims), operand, dtype._storage, parameter, other
     )
+    return Array(result, dtype, device)
+
+
+def check_not_empty(function: str, x: Array, axis: Axes) -> None:
+    if x._data.size == 0 and any(x.shape[each] == 0 for each in axis_tuple(axis, x.ndim)):
+        raise ValueError(f"{function} of no elements has no value: x has shape {x.shape}, and axis is {axis}")
 
 
 def scan(name: str, x: Array, axis: int | None, dtype: DType, initial: float | None) -> Array:
@@ -66,7 +122,7 @@ def scan(name: str, x: Array, axis: int | None, dtype: DType, initial: float | N
     if axis is None:
         if data.ndim > 1:
             raise ValueError(f"axis is required for an array of {data.ndim} dimensions")
-        axis = 0
+        axis, data = 0, data.reshape(-1)
     first = None if initial is None else np.asarray(initial)
     return Array(
         device._backend.scan(name, data, axis_index(axis, data.ndim), dtype._storage, first), dtype, device

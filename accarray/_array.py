@@ -14,11 +14,12 @@ import accarray as xp
 from ._backends import Data
 from ._devices import CPU, Device, DeviceLike
 from ._dtypes import DType, Scalar, bfloat16
+from ._operators import Operators
 
 API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
 
 
-class Array:
+class Array(Operators):
     """An n-dimensional array. Make one with `asarray` or another creation function."""
 
     __slots__ = ("__weakref__", "_data", "_device", "_dtype")
@@ -53,6 +54,18 @@ class Array:
         """The number of elements."""
         return self._data.size
 
+    @property
+    def T(self) -> Array:
+        """The transpose of a matrix, as a view. A vector is its own."""
+        if self.ndim > 2:
+            raise ValueError(f"T is for a matrix, not shape {self.shape}: use mT or permute_dims")
+        return self._with(self._data.T)
+
+    @property
+    def mT(self) -> Array:
+        """The transpose of each matrix, as a view."""
+        return xp.matrix_transpose(self)
+
     def _with(self, data: Data) -> Array:
         return Array(data, self._dtype, self._device)
 
@@ -73,6 +86,28 @@ class Array:
             return xp.asarray(self, dtype=np.dtype(dtype), device=CPU, copy=copy)._data
         return np.asarray(self._data.view(), dtype=dtype, copy=copy)
 
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, /, *inputs: Any, **options: Any) -> Any:
+        return xp._numpy_calls.call_ufunc(ufunc, method, inputs, options)
+
+    def __array_function__(self, function: Any, types: Any, arguments: Any, options: Any, /) -> Any:
+        return xp._numpy_calls.call_function(function, arguments, options)
+
+    def __dlpack__(
+        self,
+        /,
+        *,
+        stream: int | None = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> Any:
+        return self._device._backend.to_dlpack(
+            self._data, stream=stream, max_version=max_version, dl_device=dl_device, copy=copy
+        )
+
+    def __dlpack_device__(self, /) -> tuple[int, int]:
+        return self._data.__dlpack_device__()
+
     def __reduce__(self) -> tuple[Any, ...]:
         return xp._pickling.reduced_array(self)
 
@@ -90,13 +125,20 @@ class Array:
     def _key(self, key: Any) -> Any:
         if type(key) is tuple:
             return tuple([self._key(part) for part in key])
-        return key._data if type(key) is Array else key
+        if type(key) is not Array:
+            return key
+        if key._device is not self._device:
+            raise ValueError(f"an array on {self._device} cannot take an index on {key._device}")
+        return key._data
 
     def __getitem__(self, key: Any, /) -> Array:
         data = self._data[self._key(key)]
+        # One element comes as a copy, as in NumPy, so that `x[i], x[j] = x[j], x[i]` swaps.
         return Array(np.asarray(data) if isinstance(data, np.generic) else data, self._dtype, self._device)
 
     def __setitem__(self, key: Any, value: Array | Scalar, /) -> None:
+        if type(value) is Array and value._device is not self._device:
+            raise ValueError(f"an array on {self._device} cannot take values on {value._device}")
         self._data[self._key(key)] = xp.asarray(value, dtype=self._dtype, device=self._device)._data
 
     def __len__(self) -> int:
@@ -130,3 +172,28 @@ class Array:
         if self._dtype.kind not in "iu":
             raise TypeError(f"an index must have an integer dtype, not {self._dtype}")
         return operator.index(self._scalar("an index"))
+
+    def __format__(self, specification: str, /) -> str:
+        return format(self._scalar("a formatted number"), specification) if specification else str(self)
+
+    def item(self) -> Any:
+        """The only element, as a Python scalar."""
+        return self._data.item()
+
+    def tolist(self) -> Any:
+        """The elements, as nested lists of Python scalars."""
+        return self._data.tolist()
+
+    def astype(self, dtype: DType, *, copy: bool = True) -> Array:
+        """`astype(self, dtype)`."""
+        return xp.astype(self, dtype, copy=copy)
+
+    def sum(
+        self, axis: int | tuple[int, ...] | None = None, dtype: DType | None = None, *, keepdims: bool = False
+    ) -> Array:
+        """`sum(self)`."""
+        return xp.sum(self, axis=axis, dtype=dtype, keepdims=keepdims)
+
+    def mean(self, axis: int | tuple[int, ...] | None = None, *, keepdims: bool = False) -> Array:
+        """`mean(self)`."""
+        return xp.mean(self, axis=axis, keepdims=keepdims)

@@ -2,15 +2,15 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
-from ._apply import checked, from_numpy
+from ._apply import checked, checked_matrices, common_device, delegate, from_numpy
 from ._array import Array
-from ._backends import Data
+from ._backends import Data, cpu
 from ._devices import DeviceLike, as_device
-from ._dtypes import BY_STORAGE, DType, Scalar, as_dtype, check_cast, float64
+from ._dtypes import BY_STORAGE, DType, Scalar, as_dtype, bfloat16, check_cast, float64
 
 Shape = int | Sequence[int]
 
@@ -45,6 +45,8 @@ def asarray(
 def _from_object(obj: Any, dtype: DType | None) -> tuple[Array, bool]:
     """An array on the CPU that `dtype` can be cast from, and whether its memory is new."""
     if not isinstance(obj, list | tuple | range | Scalar | np.generic):
+        if hasattr(obj, "__dlpack__") and not isinstance(obj, np.ndarray):
+            return from_dlpack(obj), False
         data = np.asarray(obj)
         return from_numpy(data), not data.dtype.isnative
     if dtype is not None and dtype.kind in "iu":
@@ -54,6 +56,20 @@ def _from_object(obj: Any, dtype: DType | None) -> tuple[Array, bool]:
     if data.dtype == object and dtype is not None:  # Integers too large for 64 bits.
         data = data.astype(complex if dtype.kind == "c" else float)
     return from_numpy(data), True
+
+
+def from_dlpack(x: Any, /, *, device: DeviceLike | None = None, copy: bool | None = None) -> Array:
+    """An array over the memory of any object that has `__dlpack__`, bfloat16 included."""
+    if type(x) is Array or isinstance(x, np.ndarray):
+        return asarray(checked("from_dlpack", x)[...], device=device, copy=copy)
+    if not hasattr(x, "__dlpack__"):
+        raise AttributeError(f"from_dlpack needs an object that has __dlpack__, not {type(x).__name__}")
+    source: Any = cpu.DLPackSource(x)
+    # Only a request for the CPU lets the other library copy from its device.
+    is_elsewhere = device is not None and x.__dlpack_device__()[0] != 1
+    data = np.from_dlpack(source, device="cpu" if is_elsewhere else None, copy=copy if is_elsewhere else None)
+    shared = from_numpy(data.view(bfloat16._storage) if source.is_bfloat16 else data)
+    return asarray(shared, device=device, copy=None if is_elsewhere else copy)
 
 
 def _allocate(function: str, shape: Shape, dtype: DType, device: DeviceLike | None) -> Array:
@@ -141,7 +157,7 @@ def arange(
     target = as_device(device)
     library = target._backend.library
     if all(isinstance(value, int) for value in (start, stop, step)):
-        values = _integer_range(library, range(start, stop, step))  # type: ignore[arg-type]
+        values = _integer_range(library, range(start, stop, step))
     else:
         values = library.arange(max(0, math.ceil((stop - start) / step)), dtype=np.float64)
         values *= step
@@ -176,8 +192,7 @@ def linspace(
     """`num` evenly spaced values from `start` to `stop`."""
     target = as_device(device)
     ends = [value if isinstance(value, complex) else float(value) for value in map(_number, (start, stop))]
-    with np.errstate(all="ignore"):
-        values = target._backend.library.linspace(*ends, num, endpoint=endpoint)
+    values = target._backend.quietly(target._backend.library.linspace, *ends, num, endpoint=endpoint)
     return asarray(Array(values, BY_STORAGE[values.dtype], target), dtype=dtype)
 
 
@@ -193,3 +208,25 @@ def eye(
     """A matrix with ones on diagonal `k` and zeros elsewhere."""
     target, dtype = as_device(device), float64 if dtype is None else as_dtype(dtype)
     return Array(target._backend.library.eye(n_rows, n_cols, k, dtype._storage), dtype, target)
+
+
+def meshgrid(*arrays: Array, indexing: Literal["xy", "ij"] = "xy") -> tuple[Array, ...]:
+    """The coordinates of each point of the grid that some vectors span."""
+    if indexing not in ("xy", "ij"):
+        raise ValueError(f"indexing must be 'xy' or 'ij', not {indexing!r}")
+    if not arrays:
+        return ()
+    vectors = [checked("meshgrid", x) for x in arrays]
+    library = common_device("meshgrid", vectors)._backend.library
+    grids = library.meshgrid(*(x._data for x in vectors), indexing=indexing)
+    return tuple(x._with(grid) for x, grid in zip(vectors, grids, strict=True))
+
+
+def tril(x: Array, /, *, k: int = 0) -> Array:
+    """Each matrix with zeros above diagonal `k`."""
+    return delegate("tril", checked_matrices("tril", x), k)
+
+
+def triu(x: Array, /, *, k: int = 0) -> Array:
+    """Each matrix with zeros below diagonal `k`."""
+    return delegate("triu", checked_matrices("triu", x), k)

@@ -1,4 +1,4 @@
-"""The dtypes, their categories, and which dtype a result has."""
+"""The dtypes and their categories."""
 
 import builtins
 from functools import cached_property
@@ -28,7 +28,8 @@ class DType:
             # Importing it takes most of a second, which programs without bfloat16 need not pay.
             import ml_dtypes
 
-            return np.dtype(ml_dtypes.bfloat16)
+            storage: Storage = np.dtype(ml_dtypes.bfloat16)
+            return storage
         return np.dtype(self.name)
 
     def __repr__(self) -> str:
@@ -72,10 +73,23 @@ class Category:
 
 ANY = Category("any", "biufc")
 REAL = Category("a real-valued or boolean", "biuf")
+NUMERIC = Category("a numeric", "iufc")
+REAL_NUMERIC = Category("a real-valued", "iuf")
+INTEGER = Category("an integer", "iu")
+INTEGER_OR_BOOL = Category("an integer or boolean", "biu")
+FLOATING = Category("a floating-point", "fc")
+REAL_FLOATING = Category("a real floating-point", "f")
+
+# Significand bits, and the exponent of the least power of two that overflows.
+FORMATS = {bfloat16: (8, 128), float16: (11, 16), float32: (24, 128), float64: (53, 1024)}
 
 
 class _ByStorage(dict[Storage, DType]):
     def __missing__(self, storage: Storage) -> DType:
+        if storage == "V2" and storage.name == "void16":
+            raise TypeError(
+                "unsupported dtype V2, as np.load makes of bfloat16: use x.view(ml_dtypes.bfloat16)"
+            )
         if storage.name not in BY_NAME:
             raise TypeError(f"unsupported dtype {storage}: accarray has {', '.join(BY_NAME)}")
         return self.setdefault(storage, BY_NAME[storage.name])
@@ -97,21 +111,5 @@ def check_cast(source: DType, target: DType) -> None:
     if source.kind == "c" and target.kind not in "cb":
         raise TypeError(f"cannot cast {source} to {target}: take real(x), imag(x) or abs(x) first")
 
-
-def total_dtype(dtype: DType, requested: object) -> DType:
-    """The dtype of a sum or product, cumulative or not."""
-    if requested is None:
-        return _TOTALS[dtype]
-    result = as_dtype(requested)
-    if result is bool:
-        raise TypeError("dtype must be a numeric dtype, not bool")
-    check_cast(dtype, result)
-    return result
-
-
-_TOTALS = {dtype: {"b": int64, "i": int64, "u": uint64}.get(dtype.kind, dtype) for dtype in BY_NAME.values()}
-
-# The dtype of a mean, or of any other statistic that need not be whole.
-AS_FLOATING = {dtype: dtype if dtype.kind in "fc" else float64 for dtype in BY_NAME.values()}
 
 Scalar = builtins.bool | int | float | complex

@@ -1,11 +1,14 @@
 """The pickle format. Stored pickles name `load` in this module, so neither may move.
 
 Version 1 is `load(1, kind, *fields)`:
+    "namespace"
     "dtype", name
     "device", name
     "array", dtype, device, data    (a NumPy array; for bfloat16, its bits as uint16)
 """
 
+import sys
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -27,9 +30,21 @@ def reduced_array(x: Array) -> tuple[Any, ...]:
     return reduced("array", x._dtype, x._device, data.view(np.uint16) if x._dtype is bfloat16 else data)
 
 
+class _Namespace(ModuleType):
+    def __reduce__(self) -> tuple[Any, ...]:
+        return reduced("namespace")
+
+
+def let_namespace_pickle() -> None:
+    """Some of scikit-learn's fitted estimators hold the namespace, and a plain module does not pickle."""
+    sys.modules["accarray"].__class__ = _Namespace
+
+
 def load(version: int, kind: str, *fields: Any) -> object:
     if version > VERSION:
         raise ValueError(f"this pickle has format {version}, and needs a later release of accarray")
+    if kind == "namespace":
+        return sys.modules["accarray"]
     if kind == "dtype":
         return BY_NAME[fields[0]]
     if kind == "device":

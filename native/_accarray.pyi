@@ -1,10 +1,24 @@
 """The types of what module.cpp binds. accarray._backends.Backend says what the operations do."""
 
-from accarray._backends import Data, Storage
+from accarray._backends import Data, Operand, Storage
 
 def reduce(
-    name: str, x: Data, axes: int, keepdims: bool, operand: Storage, dtype: Storage, parameter: float, /
+    name: str,
+    x: Data,
+    axes: int,
+    keepdims: bool,
+    operand: Storage,
+    dtype: Storage,
+    parameter: float,
+    other: Data | None,
+    /,
 ) -> Data: ...
+def map(
+    name: str, operands: tuple[Operand, ...], operand: Storage, dtype: Storage, out: Data | None, /
+) -> Data: ...
+def assign(out: Data, x: Data, /) -> None: ...
+def look_up(table: Data, x: Data, /) -> Data: ...
+def relabel_capsule(capsule: object, from_code: int, to_code: int, /) -> bool: ...
 def scan(name: str, x: Data, axis: int, dtype: Storage, initial: Data | None, /) -> Data: ...
 def sort(x: Data, axis: int, descending: bool, dtype: Storage, /) -> Data: ...
 def argsort(x: Data, axis: int, descending: bool, dtype: Storage, /) -> Data: ...

@@ -1,122 +1,30 @@
 // The Python bindings: NumPy arrays in, NumPy arrays out. Callers have checked dtypes and axes.
 #include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
-
-#define NPY_NO_DEPRECATED_API NPY_2_0_API_VERSION
-#define NPY_TARGET_VERSION NPY_2_0_API_VERSION
-#include <numpy/arrayobject.h>
-
-#include <algorithm>
-#include <bit>
-#include <optional>
 
 #include "cpu/dispatch.h"
 #include "cpu/operations.h"
 #include "cpu/pool.h"
-#include "layout/plan.h"
-
-namespace nb = nanobind;
+#include "numpy_views.h"
 
 namespace accarray {
 namespace {
 
-// nb::ndarray cannot take bfloat16, which has neither DLPack nor a buffer format, so this uses NumPy's C API.
-PyArray_Descr* as_descr(nb::handle dtype) {
-  if (!PyArray_DescrCheck(dtype.ptr())) throw nb::type_error("expected a NumPy dtype");
-  return reinterpret_cast<PyArray_Descr*>(dtype.ptr());
-}
-
-DType dtype_of(const PyArray_Descr* descr) {
-  const Size size = PyDataType_ELSIZE(descr);
-  const int log_size = std::countr_zero(std::uint64_t(size)), number = descr->type_num;
-  if (PyArray_ISNBO(descr->byteorder)) {
-    if (number == NPY_BOOL) return DType::bool_;
-    if (PyTypeNum_ISSIGNED(number)) return DType(int(DType::int8) + log_size);
-    if (PyTypeNum_ISUNSIGNED(number)) return DType(int(DType::uint8) + log_size);
-    if (number == NPY_HALF || number == NPY_FLOAT || number == NPY_DOUBLE)
-      return DType(int(DType::bfloat16) + log_size);
-    if (number == NPY_CFLOAT) return DType::complex64;
-    if (number == NPY_CDOUBLE) return DType::complex128;
-    if (size == 2 && std::string_view(descr->typeobj->tp_name).ends_with("bfloat16")) return DType::bfloat16;
-  }
-  throw nb::type_error("no kernel reads this dtype");
-}
-
-// Holds its own shape and strides, because another thread can reshape the array once the GIL is released.
-struct Operand : View {
-  explicit Operand(nb::handle object) {
-    if (!PyArray_Check(object.ptr())) throw nb::type_error("expected a NumPy array");
-    auto* array = reinterpret_cast<PyArrayObject*>(object.ptr());
-    static_cast<View&>(*this) = {PyArray_BYTES(array), dtype_of(PyArray_DESCR(array)), PyArray_NDIM(array),
-                                 own_shape, own_strides};
-    std::copy_n(PyArray_DIMS(array), rank, own_shape);
-    std::copy_n(PyArray_STRIDES(array), rank, own_strides);
-  }
-  Operand(const Operand&) = delete;
-
-  Size size() const {
-    Size size = 1;
-    for (int axis = 0; axis < rank; ++axis) size *= shape[axis];
-    return size;
-  }
-
-  void check_axis(int axis) const {
-    if (axis < 0 || axis >= rank) throw nb::index_error("axis is out of range");
-  }
-
-  Size own_shape[max_rank], own_strides[max_rank];
-};
-
-// A new array, with its axes in the memory order of another's.
-struct Result : View {
-  // Axes in `dropped` have extent 1 in `extents`. The array lacks them, and this view gives them stride 0.
-  Result(const View& like, const Size* extents, nb::handle descr, Axes dropped = 0) {
-    dtype = dtype_of(as_descr(descr));
-    strides_like(like, extents, size_of(dtype), own_strides);
-    npy_intp kept_shape[max_rank], kept_strides[max_rank];
-    int kept = 0;
-    for (int axis = 0; axis < like.rank; ++axis) {
-      if (!(dropped >> axis & 1)) {
-        kept_shape[kept] = extents[axis];
-        kept_strides[kept++] = own_strides[axis];
-      }
-      if (extents[axis] == 1) own_strides[axis] = 0;
-    }
-    array = nb::steal(PyArray_NewFromDescr(&PyArray_Type, as_descr(descr.inc_ref()), kept, kept_shape,
-                                           kept_strides, nullptr, 0, nullptr));
-    if (!array) throw nb::python_error();
-    auto* made = reinterpret_cast<PyArrayObject*>(array.ptr());
-    is_empty = PyArray_NBYTES(made) == 0;
-    static_cast<View&>(*this) = {PyArray_BYTES(made), dtype, like.rank, extents, own_strides};
-  }
-  Result(const Result&) = delete;
-
-  // Runs `compute`, without the GIL unless the work is so small that releasing it would cost more.
-  template <class Compute>
-  nb::object fill(Size work, Compute compute) {
-    if (!is_empty) {
-      std::optional<nb::gil_scoped_release> released;
-      if (work > 2048) released.emplace();
-      compute();
-    }
-    return std::move(array);
-  }
-
-  nb::object array;
-  bool is_empty;
-  Size own_strides[max_rank];
-};
-
+// `other` is None, or a second operand of the same shape.
 nb::object reduce(const char* name, nb::handle array, Axes axes, bool keepdims, nb::handle operand,
-                  nb::handle dtype, double parameter) {
-  const Operand input(array);
+                  nb::handle dtype, double parameter, nb::handle other) {
+  const Operand input(array), second(other.is_none() ? array : other);
+  if (!input.has_shape_of(second)) throw nb::value_error("the operands differ in shape");
   Size shape[max_rank];
   for (int axis = 0; axis < input.rank; ++axis) shape[axis] = axes >> axis & 1 ? 1 : input.shape[axis];
   Result result(input, shape, dtype, keepdims ? 0 : axes);
   const DType read_as = dtype_of(as_descr(operand));
-  const View inputs[] = {input};
-  return result.fill(input.size(), [&] { cpu::reduce(name, inputs, read_as, axes, parameter, result); });
+  const View inputs[] = {input, second};
+  return result.fill(input.size(), [&] {
+    cpu::reduce(name, {inputs, other.is_none() ? 1u : 2u}, read_as, axes, parameter, result);
+  });
 }
 
 // An `initial` 0-d array goes before each line's prefixes.
@@ -167,6 +75,95 @@ nb::object cast(nb::handle array, nb::handle dtype) {
   return result.fill(input.size(), [&] { cpu::cast(input, result); });
 }
 
+void assign(nb::handle out, nb::handle array) {
+  const Operand output(out), input(array);
+  if (!output.has_shape_of(input)) throw nb::value_error("the operands differ in shape");
+  check_writeable(out);
+  if (input.size() > 0) run_released(input.size(), [&] { cpu::cast(input, output); });
+}
+
+// Each operand is an array or a Python number. `out` is None, or the array to write.
+nb::object map(const char* name, nb::tuple operands, nb::handle operand, nb::handle dtype, nb::handle out) {
+  constexpr std::size_t max_operands = 4;
+  const std::size_t count = operands.size();
+  if (count > max_operands) throw nb::type_error("too many operands");
+  Operand arrays[max_operands], whole;
+  View views[max_operands] = {};
+  cpu::Scalar scalars[max_operands];
+  // The result takes its memory order from the largest operand.
+  int largest = -1;
+  for (std::size_t i = 0; i < count; ++i) {
+    PyObject* object = PyTuple_GET_ITEM(operands.ptr(), i);
+    if (PyArray_Check(object)) {
+      arrays[i].read(object);
+      views[i] = arrays[i];
+      if (largest < 0 || arrays[i].size() > arrays[largest].size()) largest = i;
+    } else {
+      const Py_complex value = PyComplex_AsCComplex(object);
+      if (PyErr_Occurred()) throw nb::python_error();
+      scalars[i] = {value.real, value.imag};
+    }
+  }
+  if (largest < 0) throw nb::type_error("expected an array among the operands");
+  whole.read(out.is_none() ? operands[largest] : out);
+  for (std::size_t i = 0; i < count; ++i) {
+    if (!views[i].data) continue;
+    const bool fits = out.is_none() ? whole.broadcast_with(arrays[i]) : whole.takes(arrays[i]);
+    if (!fits) {
+      throw nb::value_error(("cannot broadcast shape " + arrays[i].shape_text() +
+                             (out.is_none() ? " with " : " into ") + whole.shape_text())
+                                .c_str());
+    }
+  }
+  nb::object copies[max_operands];
+  for (std::size_t i = 0; i < count; ++i) {
+    if (!views[i].data) continue;
+    arrays[i].broadcast_with(whole);
+    if (!out.is_none() && whole.may_overwrite(arrays[i])) {
+      copies[i] = cast(operands[i], nb::getattr(operands[i], "dtype"));
+      arrays[i].read(copies[i]);
+      arrays[i].broadcast_with(whole);
+    }
+    views[i] = arrays[i];
+  }
+  const DType read_as = dtype_of(as_descr(operand));
+  auto compute = [&](const View& output) {
+    cpu::map(name, {views, count}, {scalars, count}, read_as, output);
+  };
+  if (out.is_none()) {
+    Result result(whole, whole.shape, dtype);
+    return result.fill(whole.size(), [&] { compute(result); });
+  }
+  check_writeable(out);
+  if (whole.size() > 0) run_released(whole.size(), [&] { compute(whole); });
+  return nb::borrow(out);
+}
+
+nb::object look_up(nb::handle entries, nb::handle array) {
+  const Operand table(entries), input(array);
+  const Size entry = size_of(table.dtype);
+  if (size_of(input.dtype) != 2 || entry > 2 || table.rank != 1 || table.shape[0] != 1 << 16 ||
+      table.strides[0] != entry)
+    throw nb::value_error("expected 16-bit keys, and a dense table with an entry for each");
+  Result result(input, input.shape, nb::getattr(entries, "dtype"));
+  return result.fill(input.size(), [&] { cpu::look_up(table.data, input, result); });
+}
+
+// NumPy's DLPack lacks bfloat16, which therefore passes through it as uint16. False if the capsule holds
+// anything but 16-bit elements of type code `from`.
+bool relabel_capsule(nb::capsule capsule, int from, int to) {
+  constexpr Size versioned_header_bytes = 8 + 2 * sizeof(void*) + 8;
+  const bool is_versioned = PyCapsule_IsValid(capsule.ptr(), "dltensor_versioned");
+  if (!is_versioned && !PyCapsule_IsValid(capsule.ptr(), "dltensor")) return false;
+  char* managed = static_cast<char*>(capsule.data());
+  if (is_versioned && *reinterpret_cast<std::uint32_t*>(managed) != 1) return false;
+  auto& dtype =
+      reinterpret_cast<nb::dlpack::dltensor*>(managed + is_versioned * versioned_header_bytes)->dtype;
+  if (dtype.code != from || dtype.bits != 16) return false;
+  dtype.code = to;
+  return true;
+}
+
 PyArray_SortFunc* sort_function(int type) {
   nb::object descr = nb::steal(reinterpret_cast<PyObject*>(PyArray_DescrFromType(type)));
   return PyDataType_GetArrFuncs(as_descr(descr))->sort[NPY_QUICKSORT];
@@ -181,8 +178,13 @@ NB_MODULE(_accarray, module) {
   numpy_sort<std::uint32_t> = sort_function(NPY_UINT32);
   numpy_sort<std::uint64_t> = sort_function(NPY_UINT64);
 
-  module.def("reduce", reduce);
-  module.def("scan", scan, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
+  const nb::arg any;
+  module.def("reduce", reduce, any, any, any, any, any, any, any, nb::arg().none());
+  module.def("map", map, any, any, any, any, nb::arg().none());
+  module.def("assign", assign);
+  module.def("look_up", look_up);
+  module.def("relabel_capsule", relabel_capsule);
+  module.def("scan", scan, any, any, any, any, nb::arg().none());
   module.def("sort", sort<cpu::sort>);
   module.def("argsort", sort<cpu::argsort>);
   module.def("cast", cast);

@@ -1,11 +1,13 @@
 """What a device must be able to do. Backends work on NumPy or CuPy arrays, and never see an Array."""
 
+from collections.abc import Callable
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
 Data: TypeAlias = np.ndarray[Any, Any]
 Storage: TypeAlias = np.dtype[Any]
+Operand: TypeAlias = Data | complex
 
 
 class Backend(Protocol):
@@ -13,6 +15,11 @@ class Backend(Protocol):
 
     # NumPy, or a module like it, for allocation, indexing and shapes.
     library: Any
+
+    def quietly(self, function: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
+        """Calls a function of the library, which neither warns nor raises over a floating-point result."""
+
+    def to_dlpack(self, x: Data, /, **options: Any) -> Any: ...
 
     def from_host(self, x: Data, /) -> Data: ...
 
@@ -30,9 +37,21 @@ class Backend(Protocol):
         operand: Storage,
         dtype: Storage,
         parameter: float,
+        other: Data | None,
         /,
     ) -> Data:
-        """Reduce x, read as `operand` values, over each axis whose bit is set in `axes`."""
+        """Reduces x and any `other`, read as `operand` values, over each axis whose bit is set."""
+
+    def map(
+        self, name: str, operands: tuple[Operand, ...], operand: Storage, dtype: Storage, out: Data | None, /
+    ) -> Data:
+        """A function of operands that broadcast, read as `operand` values. They may overlap `out`."""
+
+    def assign(self, out: Data, x: Data, /) -> None:
+        """Writes x's values to an array of its shape that it does not overlap, each rounded once."""
+
+    def look_up(self, table: Data, x: Data, /) -> Data:
+        """The entry of a table on the host that the bits of each 16-bit element index."""
 
     def scan(self, name: str, x: Data, axis: int, dtype: Storage, initial: Data | None, /) -> Data:
         """The prefixes of each line, after the 0-d `initial` if there is one."""

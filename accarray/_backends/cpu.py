@@ -1,6 +1,8 @@
 """The CPU backend: the native kernels over NumPy arrays."""
 
+import contextvars
 import os
+from collections.abc import Callable
 from typing import Any
 
 import _accarray
@@ -10,10 +12,45 @@ from . import Data
 
 library: Any = np
 cast = _accarray.cast
+assign = _accarray.assign
+map = _accarray.map
+look_up = _accarray.look_up
 reduce = _accarray.reduce
 scan = _accarray.scan
 sort = _accarray.sort
 argsort = _accarray.argsort
+
+
+# NumPy keeps its error state in a context variable. Entering a context is far cheaper than np.errstate.
+_QUIET = contextvars.Context()
+_QUIET.run(np.seterr, all="ignore")
+
+_DLPACK_UINT, _DLPACK_BFLOAT = 1, 4
+
+
+def quietly(function: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
+    return _QUIET.copy().run(function, *arguments, **options)
+
+
+def to_dlpack(x: Data, /, **options: Any) -> Any:
+    if x.dtype.name != "bfloat16":
+        return x.__dlpack__(**options)
+    capsule = x.view(np.uint16).__dlpack__(**options)
+    _accarray.relabel_capsule(capsule, _DLPACK_UINT, _DLPACK_BFLOAT)
+    return capsule
+
+
+class DLPackSource:
+    """Shows NumPy another library's array, with bfloat16 passed off as uint16."""
+
+    def __init__(self, array: Any) -> None:
+        self.array = array
+        self.is_bfloat16 = False
+
+    def __dlpack__(self, **options: Any) -> Any:
+        capsule = self.array.__dlpack__(**options)
+        self.is_bfloat16 = _accarray.relabel_capsule(capsule, _DLPACK_BFLOAT, _DLPACK_UINT)
+        return capsule
 
 
 def from_host(x: Data, /) -> Data:

@@ -20,11 +20,13 @@ const Kernels& kernels();
 
 // The next dtype that holds every value of this one, on the way to a dtype that every operator reads.
 DType wider(DType dtype);
+// Where a call is redone if an intermediate left the range of a narrower kernel.
+inline DType widest(DType dtype) { return dtype >= DType::complex64 ? DType::complex128 : DType::float64; }
 
 // The kernel of the narrowest dtype that holds every value of `dtype`.
 template <class Kernel>
 const Kernel& find_kernel(const Family<Kernel>* family, const char* name, DType dtype) {
-  while (family->name && std::strcmp(family->name, name) != 0) ++family;
+  while (family->name && (*family->name != *name || std::strcmp(family->name, name) != 0)) ++family;
   if (!family->name) throw std::invalid_argument(std::string("no kernel is named ") + name);
   while (!family->for_dtype(dtype)) dtype = wider(dtype);
   return *family->for_dtype(dtype);

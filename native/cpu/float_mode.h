@@ -22,8 +22,7 @@ class FloatMode {
   ~FloatMode() {
     if (_mm_getcsr() != saved_) _mm_setcsr(saved_);
   }
-  bool overflowed() const { return _mm_getcsr() & _MM_EXCEPT_OVERFLOW; }
-  bool underflowed() const { return _mm_getcsr() & _MM_EXCEPT_UNDERFLOW; }
+  bool left_range() const { return _mm_getcsr() & (_MM_EXCEPT_OVERFLOW | _MM_EXCEPT_UNDERFLOW); }
 
  private:
   static constexpr unsigned harmless_flags = _MM_EXCEPT_MASK & ~(_MM_EXCEPT_OVERFLOW | _MM_EXCEPT_UNDERFLOW);
@@ -34,8 +33,7 @@ class FloatMode {
     std::fesetenv(FE_DFL_ENV);
   }
   ~FloatMode() { std::fesetenv(&saved_); }
-  bool overflowed() const { return std::fetestexcept(FE_OVERFLOW); }
-  bool underflowed() const { return std::fetestexcept(FE_UNDERFLOW); }
+  bool left_range() const { return std::fetestexcept(FE_OVERFLOW | FE_UNDERFLOW); }
 
  private:
   std::fenv_t saved_;

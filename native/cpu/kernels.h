@@ -42,7 +42,8 @@ struct ReducePanel {
 struct ReduceKernel {
   DType input, output;
   StateSize state;
-  bool positional, may_overflow_early;
+  int operands;
+  bool positional, checks_range;
   void (*reset)(States, Size count);
   // Each row goes into one state; each column goes into one state.
   void (*rows)(const ReducePanel&, States, Arguments);
@@ -65,7 +66,7 @@ struct ScanKernel {
   using Pass = void (*)(const ScanPanel&, const ScanStates&);
   DType dtype;
   StateSize state;
-  bool may_overflow_early;
+  bool checks_range;
   void (*reset)(States, Size count);
   Pass rows, columns;
   // The same arithmetic with no output, to find a chunk's carry ahead of its turn.
@@ -76,6 +77,28 @@ struct ScanKernel {
   void (*end_chunk)(const ScanStates&, States next_carry, Size count);
 };
 constexpr Size short_scan = 48;
+
+struct MapInput {
+  Rows rows;         // Null for a scalar.
+  bool is_constant;  // If so, a row has one element, which stands for all.
+  double scalar[2];
+};
+
+struct MapPanel {
+  MapInput input[4];
+  Rows output;
+  Size rows, columns;
+};
+
+struct MapKernel {
+  DType input, output;
+  int operands;
+  bool conditional, checks_range;
+  void (*run)(const MapPanel&);
+};
+
+// Replaces each 16-bit key with that entry of a table.
+using LookUp = void (*)(const char* table, const char* from, char* to, Size count);
 
 // Sorts the columns of `length` dense rows of `network_row_bytes`, as unsigned integers or float64.
 using SortNetwork = void (*)(char* rows, Size length);
@@ -95,6 +118,8 @@ struct Family {
 struct Kernels {
   const Family<ReduceKernel>* reductions;
   const Family<ScanKernel>* scans;
+  const Family<MapKernel>* functions;
+  LookUp (*look_up)(Size entry_size);
   SortNetwork (*network)(DType);
   Cast (*cast)(DType from, DType to);
   Copy (*copy)(Size item_size);

@@ -14,6 +14,18 @@ void reduce(const char* name, std::span<const View> inputs, DType operand, Axes 
 // Reads the input as values of the output's dtype.
 void scan(const char* name, const View& input, int axis, const View& output);
 
+struct Scalar {
+  double real, imag;
+};
+
+// Reads the inputs, which have the output's shape, as `operand` values. One with no data stands for the
+// scalar in its place. The output may be an input, element for element.
+void map(const char* name, std::span<const View> inputs, std::span<const Scalar> scalars, DType operand,
+         const View& output);
+
+// Takes each 16-bit element's bits as an index into a table of the output's dtype.
+void look_up(const char* table, const View& input, const View& output);
+
 void cast(const View& input, const View& output);
 
 // Unstable sorts of unsigned integers, which NumPy has vectorised better than anyone.

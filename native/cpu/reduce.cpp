@@ -28,7 +28,7 @@ class Reducer {
         steps_(plan_.along, shape_.along, shape_.along_tile),
         layout_(shape_.across_tile * fold_, kernel.state) {}
 
-  // False if an intermediate overflowed, so that the output may be wrong.
+  // False if an intermediate left its range, so that the output may be wrong.
   bool run() {
     const Size pieces = count_pieces();
     if (pieces == 1) {
@@ -38,7 +38,7 @@ class Reducer {
                    accumulate(results, 0, steps_.count(), layout_.at(scratch.states), scratch);
                    finish(results, layout_.at(scratch.states), scratch);
                  });
-      return !(kernel_.may_overflow_early && tasks_.overflowed);
+      return tasks_.stayed_in_range();
     }
     const StateLayout partial(shape_.across_tile, kernel_.state);
     const std::unique_ptr<char[]> partials(new char[groups_.count() * pieces * partial.bytes]);
@@ -59,7 +59,7 @@ class Reducer {
             kernel_.merge(total, partial.at(partials.get(), piece * groups_.count() + group), results.extent);
           finish(results, total, scratch);
         });
-    return !(kernel_.may_overflow_early && tasks_.overflowed);
+    return tasks_.stayed_in_range();
   }
 
  private:
@@ -159,16 +159,20 @@ class Reducer {
   const Size fold_;
   const Tiling groups_, steps_;  // A group is a tile of results. A step is a tile of what goes into them.
   const StateLayout layout_;
-  Tasks tasks_;
+  Tasks tasks_{kernel_.checks_range};
 };
 
 }  // namespace
 
 void reduce(const char* name, std::span<const View> inputs, DType operand, Axes axes, double parameter,
             const View& output) {
-  const ReduceKernel* kernel = &find_kernel(kernels().reductions, name, operand);
-  while (!Reducer(*kernel, inputs, operand, axes, parameter, output).run())
-    kernel = &find_kernel(kernels().reductions, name, wider(kernel->input));
+  const ReduceKernel& kernel = find_kernel(kernels().reductions, name, operand);
+  if (std::ssize(inputs) != kernel.operands)
+    throw std::invalid_argument("these are not this reduction's operands");
+  if (!Reducer(kernel, inputs, operand, axes, parameter, output).run())
+    Reducer(find_kernel(kernels().reductions, name, widest(operand)), inputs, operand, axes, parameter,
+            output)
+        .run();
 }
 
 }  // namespace accarray::cpu

@@ -26,7 +26,7 @@ class Scanner {
         group_elements_(shape_.along.extent * shape_.across_tile),
         chunks_(count_chunks()) {}
 
-  // False if an intermediate overflowed, so that the output may be wrong.
+  // False if an intermediate left its range, so that the output may be wrong.
   bool run() {
     if (chunks_ > 1 && groups_.count() % thread_count() != 0) {
       run_chunks_in_parallel();
@@ -35,7 +35,7 @@ class Scanner {
         scan_chunks(group, 0, chunks_, layout_.at(scratch.states, 2), scratch);
       });
     }
-    return !(kernel_.may_overflow_early && tasks_.overflowed);
+    return tasks_.stayed_in_range();
   }
 
  private:
@@ -152,15 +152,14 @@ class Scanner {
   const Tiling groups_, steps_;  // A group is a tile of lines. A step is a tile along them.
   const StateLayout layout_;
   const Size group_elements_, chunks_;
-  Tasks tasks_;
+  Tasks tasks_{kernel_.checks_range};
 };
 
 }  // namespace
 
 void scan(const char* name, const View& input, int axis, const View& output) {
-  const ScanKernel* kernel = &find_kernel(kernels().scans, name, output.dtype);
-  while (!Scanner(*kernel, input, axis, output).run())
-    kernel = &find_kernel(kernels().scans, name, wider(kernel->dtype));
+  if (!Scanner(find_kernel(kernels().scans, name, output.dtype), input, axis, output).run())
+    Scanner(find_kernel(kernels().scans, name, widest(output.dtype)), input, axis, output).run();
 }
 
 }  // namespace accarray::cpu

@@ -44,6 +44,11 @@ Rows Stage::prepare(Strided to, Size columns, Scratch::Buffers& buffers) const {
   return {buffers.first, columns * from_size_};
 }
 
+char* Stage::prepare_dense(Strided to, Size rows, Size columns, Scratch::Buffers& buffers) const {
+  return is_direct(to.column_stride) && (rows == 1 || to.row_stride == columns * to_size_) ? to.data
+                                                                                           : buffers.first;
+}
+
 void Stage::commit(Rows written, Strided to, Size rows, Size columns, Scratch::Buffers& buffers) const {
   if (written.data == to.data) return;
   if (converts()) {

@@ -9,21 +9,29 @@
 
 namespace accarray::cpu {
 
-struct Tasks {
+class Tasks {
+ public:
+  // With `checks_range`, work stops soon after a value overflows or underflows. The processor's flags tell,
+  // at no cost to the inner loops.
+  explicit Tasks(bool checks_range = false) : checks_range_(checks_range) {}
+
   // Calls `body(i, scratch)` for each i below `count`, `grain` of them to a task.
   template <class Body>
   void run(Size count, Size grain, Body body) {
     parallel_for(count, grain, [&](Size begin, Size end) {
+      if (left_range_) return;
       FloatMode mode;
       Scratch& scratch = Scratch::of_this_thread();
       for (Size i = begin; i < end; ++i) body(i, scratch);
-      if (mode.overflowed() && !overflowed) overflowed = true;
-      if (mode.underflowed() && !underflowed) underflowed = true;
+      if (checks_range_ && mode.left_range()) left_range_ = true;
     });
   }
 
-  // The processor's flags tell whether a finite value left the range, at no cost to the inner loops.
-  std::atomic<bool> overflowed = false, underflowed = false;
+  bool stayed_in_range() const { return !left_range_; }
+
+ private:
+  const bool checks_range_;
+  std::atomic<bool> left_range_ = false;
 };
 
 }  // namespace accarray::cpu

@@ -106,26 +106,27 @@ using BlockSum = If<is_half<T>, float, Wide<T>>;
 constexpr int block_depth = 32;
 constexpr int max_scan_chunks = 25;
 
-// bfloat16 has float32's range, so a float32 intermediate can overflow where float64 would not.
+// bfloat16 has float32's range, so a float32 intermediate can overflow or underflow where float64 would not.
 template <class T, class Lane>
-constexpr bool may_overflow_early = same<T, BFloat16> && same<Lane, float>;
+constexpr bool may_leave_range = same<T, BFloat16> && same<Lane, float>;
 
 // Clears the `count` lowest bits, and sets the one above them if any was set. Rounding the result to at
 // least two bits fewer is then the same as rounding the original.
-constexpr u64 round_to_odd(u64 bits, int count) {
+template <class V>
+V round_to_odd(V bits, int count) {
   u64 low = (u64(1) << count) - 1;
   return (bits | ((bits & low) + low)) & ~low;
 }
 
 // A float that rounds to either half dtype as `value` itself would.
 template <class T>
-float float_for_half(T value) {
-  if constexpr (same<T, double>) {
+Like<float, T> float_for_half(T value) {
+  if constexpr (same<LaneOf<T>, double>) {
     // 14 significant bits are enough for float16, and still exact among bfloat16's subnormals.
-    return float(reinterpret<double>(round_to_odd(reinterpret<u64>(value), 39)));
+    return convert<float>(reinterpret<double>(round_to_odd(reinterpret<u64>(value), 39)));
   } else if constexpr (sizeof(T) == 8) {
     bool exact = value < T(1LL << 53) && (same<T, u64> || i64(value) > -(1LL << 53));
-    return float_for_half(double(exact ? value : T(round_to_odd(value, 11))));
+    return float_for_half(double(exact ? value : T(round_to_odd(u64(value), 11))));
   } else if constexpr (sizeof(T) == 4 && !same<T, float>) {
     return float_for_half(double(value));
   } else {
@@ -133,11 +134,14 @@ float float_for_half(T value) {
   }
 }
 
+template <class T>
+constexpr T highest_integer = T(~u64(0) >> (64 - 8 * sizeof(T) + (T(-1) < T(0))));
+
 // Truncates, saturates and takes NaN to 0, where C++ would leave the result undefined.
 template <class To, class From>
 To to_integer(From value) {
   constexpr bool is_signed = To(-1) < To(0);
-  constexpr To highest = To(~u64(0) >> (64 - 8 * sizeof(To) + is_signed));
+  constexpr To highest = highest_integer<To>;
   constexpr From lowest = is_signed ? From(-highest - 1) : From(0);
   constexpr From limit = From(highest / 2 + 1) * 2;
   From inside = value < limit ? greater(value, lowest) : From(0);

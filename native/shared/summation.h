@@ -1,27 +1,11 @@
 // Operators that add up terms.
-//
-// An operator says what a reduction or scan computes, and nothing of how memory is walked:
-//   identity<V>()      the state of no elements
-//   lift(x)            the state of one element; x holds the parts of each operand
-//   absorb(state, x)   a state that began with lift, and one more element; at most block_depth times
-//   combine(a, b)      the state of both
-//   finish(state)      the parts of the result
-// V is a scalar or a vector, of type Lane within a block and of type Wide<T> between blocks.
 #pragma once
 
-#include "dtypes.h"
+#include "math.h"
+#include "operator.h"
 
 namespace accarray {
 namespace {
-
-struct Operator {
-  double count;      // Elements per result.
-  double parameter;  // The correction of a variance, or the order of a norm.
-
-  static constexpr int operands = 1;
-  // If so, x and the state end with a field that holds the element's position.
-  static constexpr bool positional = false;
-};
 
 // The rounded sum and exactly what the rounding lost (Knuth's two-sum). Nothing is lost from inf or NaN.
 template <class V>
@@ -37,9 +21,10 @@ Fields<V, 2> two_sum(V a, V b) {
 template <class T, class Terms, bool compensated = same<PartOf<T>, double>>
 struct Summation : Operator {
   using Element = T;
-  using Lane = If<Terms::fits_float, BlockSum<T>, Wide<T>>;
+  using Lane = BlockSum<T>;
   using Accumulation = Summation;  // Operators that differ only in finish share their loops.
   static constexpr int operands = Terms::operands;
+  static constexpr bool checks_range = may_leave_range<T, Lane>;
   static constexpr int totals = Terms::template count<parts<T>>;
   static constexpr int fields = compensated ? 2 * totals : totals;
   template <class V>
@@ -81,13 +66,52 @@ struct Summation : Operator {
 
 struct Values {
   static constexpr int operands = 1;
-  static constexpr bool fits_float = true;
   template <int parts>
   static constexpr int count = parts;
 
   template <class V, int n>
   static Fields<V, n> of(Fields<V, n> x, double) {
     return x;
+  }
+};
+
+// An element with a NaN in either part counts as 0. With `counted`, a last term counts the others.
+template <bool counted>
+struct Numbers : Values {
+  template <int parts>
+  static constexpr int count = parts + counted;
+
+  template <class V, int n>
+  static auto of(Fields<V, n> x, double) {
+    const auto is_number = x[0] == x[0] && x[n - 1] == x[n - 1];
+    return make_fields<count<n>>([&](int i) { return is_number ? i < n ? x[i] : splat<V>(1) : V{}; });
+  }
+};
+
+// The conjugate of the first operand, times the second.
+struct Products : Values {
+  static constexpr int operands = 2;
+
+  template <class V, int n>
+  static Fields<V, n / 2> of(Fields<V, n> x, double) {
+    if constexpr (n == 2)
+      return {x[0] * x[1]};
+    else
+      return times(Fields<V, 2>{x[0], -x[1]}, Fields<V, 2>{x[2], x[3]});
+  }
+};
+
+// Each element's modulus to the power of `order`, or for 0 of the operator's parameter.
+template <int order>
+struct Powers : Values {
+  template <int parts>
+  static constexpr int count = 1;
+
+  template <class V, int n>
+  static Fields<V, 1> of(Fields<V, n> x, double parameter) {
+    if constexpr (order == 2) return {n == 1 ? x[0] * x[0] : x[0] * x[0] + x[n - 1] * x[n - 1]};
+    const V modulus = n == 1 ? magnitude(x[0]) : hypotenuse(x[0], x[n - 1]);
+    return {order == 1 ? modulus : power(modulus, splat<V>(parameter))};
   }
 };
 
@@ -100,6 +124,33 @@ struct Mean : Sum<T> {
   auto finish(Fields<V, n> state) const {
     auto sum = Sum<T>::finish(state);
     return make_fields<parts<T>>([&](int i) { return sum[i] / this->count; });
+  }
+};
+
+template <class T>
+using NanSum = Summation<T, Numbers<false>>;
+
+template <class T>
+struct NanMean : Summation<T, Numbers<true>> {
+  template <class V, int n>
+  auto finish(Fields<V, n> state) const {
+    auto sum = NanMean::Accumulation::finish(state);
+    return make_fields<parts<T>>([&](int i) { return sum[i] / sum[parts<T>]; });
+  }
+};
+
+template <class T>
+using Dot = Summation<T, Products>;
+template <class T>
+using TaxicabNorm = Summation<T, Powers<1>>;
+template <class T>
+using EuclideanNorm = RootOf<Summation<T, Powers<2>>>;
+
+template <class T>
+struct PNorm : Summation<T, Powers<0>> {
+  template <class V, int n>
+  Fields<V, 1> finish(Fields<V, n> state) const {
+    return {power(PNorm::Accumulation::finish(state)[0], splat<V>(1 / this->parameter))};
   }
 };
 

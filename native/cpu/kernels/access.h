@@ -39,10 +39,12 @@ V decode(Stored<T, V> stored) {
 
 template <class T, bool arithmetic, class V>
 Stored<T, V> encode(V v) {
-  if constexpr (is_half<T>)
+  if constexpr (!is_half<T>)
+    return convert<T>(v);
+  else if constexpr (same<LaneOf<V>, float>)
     return narrow_to_halves<T, arithmetic>(v);
   else
-    return convert<T>(v);
+    return half_of<0>(narrow_to_halves<T, arithmetic>(concatenate(float_for_half(v), float_for_half(v))));
 }
 
 // A vector's worth of elements of type T, part by part.
@@ -88,6 +90,17 @@ void store_first(char* to, Fields<V, parts<T>> x, Size count) {
   } else {
     write_first(to, encode<T, arithmetic>(x[0]), count * sizeof(T));
   }
+}
+
+// Two bfloat16 share a 32-bit lane, and part with no shuffle: into the even elements and the odd ones.
+inline Fields<Native<float>, 2> load_pairs(const char* from, Size count) {
+  const auto pairs = read_first<Native<u32>>(from, count * sizeof(BFloat16));
+  return {reinterpret<float>(pairs << 16), reinterpret<float>(pairs & 0xFFFF0000)};
+}
+
+inline void store_pairs(char* to, Native<float> even, Native<float> odd, Size count) {
+  write_first(to, pair_up(BFloat16::round_arithmetic(even), BFloat16::round_arithmetic(odd)),
+              count * sizeof(BFloat16));
 }
 
 // V is a vector or a scalar, and `index` counts its lanes.

@@ -2,6 +2,7 @@
 
 namespace accarray::cpu::ACCARRAY_ISA {
 
-extern constinit const Kernels kernels = {reductions, scans, find_network, find_cast, find_copy};
+extern constinit const Kernels kernels = {reductions,   scans,     functions, find_look_up,
+                                          find_network, find_cast, find_copy};
 
 }  // namespace accarray::cpu::ACCARRAY_ISA

@@ -7,6 +7,14 @@
 namespace accarray::cpu {
 namespace {
 
+template <class Op>
+Op with_arguments(Arguments arguments) {
+  Op op = {};
+  op.count = arguments.count;
+  op.parameter = arguments.parameter;
+  return op;
+}
+
 // With two `streams`, a real operator takes complex elements, whose parts stay in alternate lanes.
 template <class Op, int streams>
 struct ReduceLoops {
@@ -46,7 +54,10 @@ struct ReduceLoops {
       });
       if constexpr (Op::positional) {
         W& position = total[Op::fields - 1];
-        position = position * Wide<T>(panel.position_step) + Wide<T>(panel.first_position);
+        const W of_identity = Op::template identity<W>()[Op::fields - 1];
+        position = position == of_identity
+                       ? position
+                       : position * Wide<T>(panel.position_step) + Wide<T>(panel.first_position);
       }
       use(total, half * wide_width);
     });
@@ -140,7 +151,7 @@ struct ReduceLoops {
 
   [[gnu::flatten]] static void rows(const ReducePanel& shared_panel, States states, Arguments arguments) {
     const ReducePanel panel = in_lanes<streams>(shared_panel);
-    const Op op = {{arguments.count, arguments.parameter}};
+    const Op op = with_arguments<Op>(arguments);
     constexpr int batch = wide_width / streams;
     auto run = [&](auto reduce) {
       for (Size row = 0; row < panel.rows; row += batch) {
@@ -189,7 +200,7 @@ struct ReduceLoops {
   [[gnu::flatten]] static void columns(const ReducePanel& shared_panel, States states, Arguments arguments) {
     constexpr int vectors = Op::fields <= 2 ? 4 : 2;
     const ReducePanel panel = in_lanes<streams>(shared_panel);
-    const Op op = {{arguments.count, arguments.parameter}};
+    const Op op = with_arguments<Op>(arguments);
     const Size height = sweep_height(panel.input[0].stride), count = lesser<Size>(width, panel.columns);
     for (Size top = 0; top < panel.rows; top += height) {
       const Size bottom = lesser(top + height, panel.rows);
@@ -218,9 +229,7 @@ struct Finish {
   using Result = If<sizeof(Op{}.finish(Total{})) == vector_bytes, Lane, Complex<Lane>>;
 
   [[gnu::flatten]] static void run(States states, Size count, Arguments arguments, char* output) {
-    Op op = {};
-    op.count = arguments.count;
-    op.parameter = arguments.parameter;
+    const Op op = with_arguments<Op>(arguments);
     for (Size i = 0; i < count * streams; i += lanes<Lane>) {
       store<Result>(output + i * sizeof(Result), op.finish(load_state<Native<Lane>, Op::fields>(states, i)));
     }
@@ -232,8 +241,9 @@ constexpr ReduceKernel reduce_kernel = {
     .input = dtype_of<Interleaved<typename Op::Element, streams>>,
     .output = dtype_of<Interleaved<typename Finish<Op, streams>::Result, streams>>,
     .state = {Op::fields, streams * Size(sizeof(Wide<typename Op::Element>))},
+    .operands = Op::operands,
     .positional = Op::positional,
-    .may_overflow_early = may_overflow_early<typename Op::Element, typename Op::Lane>,
+    .checks_range = Op::checks_range,
     .reset = reset_states<typename Op::Accumulation, Wide<typename Op::Element>, streams>,
     .rows = Loops::rows,
     .columns = Loops::columns,

@@ -1,10 +1,17 @@
 // Which dtypes each scan reads and writes directly. The others are converted a tile at a time.
 #include "cpu/kernels/instruction_set.h"
 #include "cpu/kernels/scan_loops.h"
+#include "shared/log_sum_exp.h"
+#include "shared/product.h"
 #include "shared/summation.h"
 
 namespace accarray::cpu::ACCARRAY_ISA {
 namespace {
+
+template <template <class> class Op, class... T>
+const ScanKernel* of(DType dtype) {
+  return for_dtype(Types<T...>{}, dtype, []<class E> { return &scan_kernel<Op<E>, 1>; });
+}
 
 // Takes the real and imaginary parts of complex elements apart.
 template <template <class> class Op, class... T>
@@ -16,6 +23,8 @@ const ScanKernel* by_parts(DType dtype) {
 
 constinit const Family<ScanKernel> scans[] = {
     {"sum", by_parts<RunningSum, BFloat16, Float16, float, double, c64, c128, i64, u64>},
+    {"prod", of<RunningProduct, BFloat16, Float16, float, double, c64, c128, i64, u64>},
+    {"logsumexp", of<LogSumExp, BFloat16, Float16, float, double>},
     {},
 };
 

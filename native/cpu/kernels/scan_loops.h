@@ -36,8 +36,8 @@ struct ScanLoops {
 
   static void emit(char* to, State prefix, Size count) { store_first<T, true>(to, op.finish(prefix), count); }
 
-  // Consecutive elements in a lane. Two bfloat16 share a 32-bit lane, and part with no shuffle.
-  static constexpr int depth = same<T, BFloat16> ? 2 : 1;
+  // Consecutive elements in a lane.
+  static constexpr int depth = same<T, BFloat16> && same<Lane, float> ? 2 : 1;
   static constexpr Size step = depth * width;
   // Shuffles within these many lanes are the cheap ones.
   static constexpr int segment = vector_bytes == 64 ? width : 16 / sizeof(Lane);
@@ -46,9 +46,8 @@ struct ScanLoops {
     if constexpr (depth == 1) {
       x[0] = op.lift(load_first<T, V>(from, count));
     } else {
-      const auto pairs = read_first<Native<u32>>(from, count * item);
-      x[0] = op.lift(Fields<V, 1>{reinterpret<float>(pairs << 16)});
-      x[1] = op.lift(Fields<V, 1>{reinterpret<float>(pairs & 0xFFFF0000)});
+      const auto pairs = load_pairs(from, count);
+      for (int i = 0; i < depth; ++i) x[i] = op.lift(Fields<V, 1>{pairs[i]});
     }
     for (int i = 0; i < depth && count < step; ++i) {
       x[i] = select(lane_numbers<V>() * depth < Lane(count - i), x[i], Op::template identity<V>());
@@ -59,9 +58,7 @@ struct ScanLoops {
     if constexpr (depth == 1) {
       emit(to, x[0], count);
     } else {
-      write_first(to,
-                  pair_up(T::round_arithmetic(op.finish(x[0])[0]), T::round_arithmetic(op.finish(x[1])[0])),
-                  count * item);
+      store_pairs(to, op.finish(x[0])[0], op.finish(x[1])[0], count);
     }
   }
 
@@ -234,7 +231,7 @@ template <class Op, int streams, class Loops = ScanLoops<Op, streams>>
 constexpr ScanKernel scan_kernel = {
     .dtype = dtype_of<Interleaved<typename Op::Element, streams>>,
     .state = {Op::fields, streams * Size(sizeof(typename Op::Lane))},
-    .may_overflow_early = may_overflow_early<typename Op::Element, typename Op::Lane>,
+    .checks_range = Op::checks_range,
     .reset = reset_states<Op, typename Op::Lane, streams>,
     .rows = Loops::template rows<true>,
     .columns = Loops::template columns<true>,

@@ -75,12 +75,13 @@ void copy_few(const char* from, char* to, Size bytes) {
 // Reads up to a whole V. The rest is 0.
 template <class V>
 V read_first(const char* from, Size bytes) {
-  if (bytes == sizeof(V)) return read<V>(from);
+  if (std::size_t(bytes) >= sizeof(V)) return read<V>(from);
 #if defined(ACCARRAY_AVX512)
   if constexpr (sizeof(V) == 64) return V(_mm512_maskz_loadu_epi8(_bzhi_u64(-1, bytes), from));
   if constexpr (sizeof(V) == 32) return V(_mm256_maskz_loadu_epi8(_bzhi_u64(-1, bytes), from));
   if constexpr (sizeof(V) == 16) return V(_mm_maskz_loadu_epi8(_bzhi_u64(-1, bytes), from));
 #endif
+  if (bytes == 0) return V{};
   char padded[sizeof(V)] = {};
   copy_few<sizeof(V)>(from, padded, bytes);
   return read<V>(padded);
@@ -88,7 +89,7 @@ V read_first(const char* from, Size bytes) {
 
 template <class V>
 void write_first(char* to, V value, Size bytes) {
-  if (bytes == sizeof(V)) return write(to, value);
+  if (std::size_t(bytes) >= sizeof(V)) return write(to, value);
 #if defined(ACCARRAY_AVX512)
   if constexpr (sizeof(V) == 64) return _mm512_mask_storeu_epi8(to, _bzhi_u64(-1, bytes), __m512i(value));
   if constexpr (sizeof(V) == 32) return _mm256_mask_storeu_epi8(to, _bzhi_u64(-1, bytes), __m256i(value));
@@ -168,6 +169,17 @@ Like<T, V> widen_lanes(V v) {
     return _mm256_cvtps_pd(v);
 #endif
   }
+#if defined(ACCARRAY_AVX512)
+  if constexpr (same<V, Vector<u8, 16>> && sizeof(T) == 4)
+    return Like<T, V>(_mm512_cvtepu8_epi32(__m128i(v)));
+  if constexpr (same<V, Vector<u8, 8>> && sizeof(T) == 8)
+    return Like<T, V>(_mm512_cvtepu8_epi64(_mm_cvtsi64_si128(i64(v))));
+#elif defined(ACCARRAY_AVX2)
+  if constexpr (same<V, Vector<u8, 8>> && sizeof(T) == 4)
+    return Like<T, V>(_mm256_cvtepu8_epi32(_mm_cvtsi64_si128(i64(v))));
+  if constexpr (same<V, Vector<u8, 4>> && sizeof(T) == 8)
+    return Like<T, V>(_mm256_cvtepu8_epi64(_mm_cvtsi32_si128(i32(v))));
+#endif
   return convert<T>(v);
 }
 
@@ -225,6 +237,30 @@ V pair_up(V even, V odd) {
   return V(_mm256_blend_epi16(__m256i(even >> 16), __m256i(odd), 0xAA));
 #else
   return even >> 16 | (odd & 0xFFFF0000);
+#endif
+}
+
+// A byte of 0 or 1 for each lane of two comparisons.
+template <class Mask>
+Vector<u8, 2 * lanes_of<Mask>> booleans(Mask first, Mask second) {
+  using Bytes = Vector<u8, 2 * lanes_of<Mask>>;
+  [[maybe_unused]] constexpr int n = lanes_of<Mask>;
+#if defined(ACCARRAY_AVX512)
+  if constexpr (n == 16)
+    return Bytes(_mm256_maskz_set1_epi8(
+        _mm512_kunpackw(_mm512_movepi32_mask(__m512i(second)), _mm512_movepi32_mask(__m512i(first))), 1));
+  else
+    return Bytes(_mm_maskz_set1_epi8(
+        _mm512_kunpackb(_mm512_movepi64_mask(__m512i(second)), _mm512_movepi64_mask(__m512i(first))), 1));
+#elif defined(ACCARRAY_AVX2)
+  const __m256i words = _mm256_permute4x64_epi64(_mm256_packs_epi32(__m256i(first), __m256i(second)), 0xD8);
+  const __m128i bytes = _mm_packs_epi16(_mm256_castsi256_si128(words), _mm256_extracti128_si256(words, 1));
+  if constexpr (n == 8)
+    return Bytes(bytes) & 1;
+  else
+    return Bytes(_mm_cvtsi128_si64(_mm_packs_epi16(bytes, bytes))) & 1;
+#else
+  return Bytes(concatenate(convert<u8>(first), convert<u8>(second))) & 1;
 #endif
 }
 

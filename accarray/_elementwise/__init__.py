@@ -1,0 +1,1 @@
+"""Elementwise functions. On halves each computes wide, rounds once, and makes no widened copy."""

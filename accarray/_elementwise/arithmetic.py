@@ -1,0 +1,232 @@
+"""Arithmetic. Beside a half array, a Python scalar is kept in float32."""
+
+from typing import Any
+
+from .._apply import cast, checked, wrap
+from .._array import Array
+from .._backends import Operand
+from .._creation import asarray
+from .._devices import Device
+from .._dtypes import (
+    ANY,
+    HALVES,
+    NUMERIC,
+    REAL,
+    REAL_NUMERIC,
+    DType,
+    Scalar,
+    complex64,
+    complex128,
+    float64,
+    uint16,
+)
+from .._promotion import AS_FLOATING, AS_REAL, as_scalar
+from .dispatch import REAL_FLOATS, Binary, Value, check_dtype, gather, run_kernel
+
+
+def _is_real(operand: Any) -> bool:
+    return isinstance(operand, int | float) or (
+        not isinstance(operand, complex) and operand.dtype.kind != "c"
+    )
+
+
+class _Scaling(Binary):
+    """Applies a real factor to each part of a complex number, so that an inf stays in its part."""
+
+    def choose(self, operands: tuple[Operand, ...], dtype: DType, device: Device, out: Array | None) -> Array:
+        if dtype.kind == "c":
+            if self.name == "multiply" and _is_real(operands[0]):
+                operands = operands[::-1]
+            if _is_real(operands[1]):
+                return self.compute(f"{self.name}_parts", operands, dtype, device, out)
+        return super().choose(operands, dtype, device, out)
+
+
+class _Power(Binary):
+    def apply(self, x1: Value, x2: Value, out: Array | None = None) -> Array:
+        if type(x2) is int and x2 == 2 and type(x1) is Array and x1._dtype in REAL_FLOATS:
+            return MULTIPLY.apply(x1, x1, out)
+        return super().apply(x1, x2, out)
+
+    def choose(self, operands: tuple[Operand, ...], dtype: DType, device: Device, out: Array | None) -> Array:
+        # NumPy takes a square root for an exponent of 0.5 that is broadcast, which is wrong at -inf and -0.
+        exponent: Any = operands[1]
+        may_be_root = (
+            exponent == 0.5
+            if isinstance(exponent, Scalar)
+            else exponent.size == 1
+            or 0 in exponent.strides
+            or exponent.shape != getattr(operands[0], "shape", exponent.shape)
+        )
+        if dtype.kind == "f" and may_be_root:
+            return self.compute(self.name, operands, dtype, device, out)
+        return super().choose(operands, dtype, device, out)
+
+
+ADD = Binary("add", ANY, native=REAL_FLOATS)
+SUBTRACT = Binary("subtract", NUMERIC, native=REAL_FLOATS)
+MULTIPLY = _Scaling("multiply", ANY, native=REAL_FLOATS | {complex64})
+DIVIDE = _Scaling("divide", ANY, native=REAL_FLOATS | {complex64}, computes_in=AS_FLOATING)
+FLOOR_DIVIDE = Binary("floor_divide", REAL_NUMERIC, native=REAL_FLOATS)
+REMAINDER = Binary("remainder", REAL_NUMERIC, native=REAL_FLOATS)
+POW = _Power("pow", NUMERIC, ufunc="power", native=HALVES)
+_MAXIMUM = Binary("maximum", REAL, native=REAL_FLOATS)
+_MINIMUM = Binary("minimum", REAL, native=REAL_FLOATS)
+_COPYSIGN = Binary("copysign", REAL, native=REAL_FLOATS, computes_in=AS_FLOATING)
+_HYPOT = Binary("hypot", REAL, native=REAL_FLOATS, computes_in=AS_FLOATING)
+_NEXTAFTER = Binary("nextafter", REAL, computes_in=AS_FLOATING)
+
+
+def add(x1: Value, x2: Value, /) -> Array:
+    """x1 + x2."""
+    return ADD.apply(x1, x2)
+
+
+def subtract(x1: Value, x2: Value, /) -> Array:
+    """x1 - x2."""
+    return SUBTRACT.apply(x1, x2)
+
+
+def multiply(x1: Value, x2: Value, /) -> Array:
+    """x1 * x2. A real factor scales each part of a complex one."""
+    return MULTIPLY.apply(x1, x2)
+
+
+def divide(x1: Value, x2: Value, /) -> Array:
+    """x1 / x2. A real divisor divides each part of a complex number, and integers give float64."""
+    return DIVIDE.apply(x1, x2)
+
+
+def floor_divide(x1: Value, x2: Value, /) -> Array:
+    """The greatest whole number that is not above x1 / x2."""
+    return FLOOR_DIVIDE.apply(x1, x2)
+
+
+def remainder(x1: Value, x2: Value, /) -> Array:
+    """What floor division leaves over, which has the sign of x2."""
+    return REMAINDER.apply(x1, x2)
+
+
+def pow(x1: Value, x2: Value, /) -> Array:
+    """x1 to the power of x2."""
+    return POW.apply(x1, x2)
+
+
+def maximum(x1: Value, x2: Value, /) -> Array:
+    """The greater of each pair, or NaN if either is."""
+    return _MAXIMUM.apply(x1, x2)
+
+
+def minimum(x1: Value, x2: Value, /) -> Array:
+    """The lesser of each pair, or NaN if either is."""
+    return _MINIMUM.apply(x1, x2)
+
+
+def copysign(x1: Value, x2: Value, /) -> Array:
+    """The magnitude of x1 with the sign of x2."""
+    return _COPYSIGN.apply(x1, x2)
+
+
+def hypot(x1: Value, x2: Value, /) -> Array:
+    """sqrt(x1**2 + x2**2), with no early overflow or underflow."""
+    return _HYPOT.apply(x1, x2)
+
+
+def nextafter(x1: Value, x2: Value, /) -> Array:
+    """The value next to x1 in the direction of x2."""
+    _, dtype, device = gather("nextafter", x1, x2)
+    if dtype not in HALVES:
+        return _NEXTAFTER.apply(x1, x2)
+    start, goal = (asarray(x, dtype=dtype, device=device) for x in (x1, x2))
+    library = device._backend.library
+    # A float's bits count its steps from zero. From zero itself, the step takes the sign of the goal.
+    origin = library.where(
+        (start == 0)._data, goal._data.view(uint16._storage) & 0x8000, start._data.view(uint16._storage)
+    )
+    inwards = ((start > 0) & (goal < start)) | ((start < 0) & (goal > start))
+    step = library.where(inwards._data, uint16._storage.type(0xFFFF), uint16._storage.type(1))
+    moved = library.asarray(library.add(origin, step)).view(dtype._storage)
+    stays = library.where((start != start)._data, start._data, goal._data)
+    return wrap(library.where(((start < goal) | (start > goal))._data, moved, stays), device)
+
+
+def negative(x: Array, /) -> Array:
+    """-x."""
+    x = checked("negative", x, NUMERIC)
+    if x._dtype in REAL_FLOATS:
+        return run_kernel("negative", (x._data,), x._dtype, x._device)
+    return wrap(x._device._backend.library.negative(x._data), x._device)
+
+
+def positive(x: Array, /) -> Array:
+    """A copy of x."""
+    return asarray(checked("positive", x, NUMERIC), copy=True)
+
+
+def abs(x: Array, /) -> Array:
+    """The magnitude, which for a complex number is real and neither overflows nor underflows early."""
+    x = checked("abs", x)
+    if x._dtype in REAL_FLOATS:
+        return run_kernel("copysign", (x._data, 1.0), x._dtype, x._device)
+    if x._dtype is complex64:
+        return run_kernel("hypot", (x._data.real, x._data.imag), AS_REAL[x._dtype], x._device)
+    return wrap(x._device._backend.quietly(x._device._backend.library.absolute, x._data), x._device)
+
+
+def square(x: Array, /) -> Array:
+    """x * x."""
+    x = checked("square", x)
+    return MULTIPLY.apply(x, x)
+
+
+def reciprocal(x: Array, /) -> Array:
+    """1 / x."""
+    return DIVIDE.apply(1.0, checked("reciprocal", x))
+
+
+def clip(x: Array, /, min: Value | None = None, max: Value | None = None) -> Array:
+    """x limited to [min, max], or NaN where any of the three is. Integers with float bounds give floats."""
+    x = checked("clip", x, REAL)
+    bounds = [bound for bound in (min, max) if bound is not None]
+    operands, dtype, device = gather("clip", x, *bounds)
+    check_dtype("clip", dtype, REAL)
+    result = x._dtype if x._dtype.kind == "f" or dtype.kind != "f" else dtype
+    if not bounds:
+        return asarray(x, copy=True)
+    if dtype.kind == "f":
+        kernel = "minimum" if min is None else "maximum" if max is None else "clip"
+        return Array(
+            device._backend.map(kernel, operands, dtype._storage, result._storage, None), result, device
+        )
+    low, high = (None if min is None else operands[1]), (None if max is None else operands[-1])
+    return cast(wrap(device._backend.library.clip(x._data, low, high), device), result)
+
+
+def _add_scaled(name: str, combine: Binary, x: Value, a: Value, b: Value, value: Scalar) -> Array:
+    factor = as_scalar(value)
+    if factor is None:
+        raise TypeError(f"value must be a scalar, not {type(value).__name__}")
+    operands, dtype, device = gather(name, x, a, b, factor)
+    check_dtype(name, dtype, NUMERIC)
+    dtype = combine.computes_in[dtype]
+    if dtype in REAL_FLOATS:
+        return run_kernel(name, operands, dtype, device)
+
+    def widened(operand: Value) -> Array:
+        array = asarray(operand, device=device)
+        return cast(
+            array, dtype if dtype.kind != "c" else complex128 if array._dtype.kind == "c" else float64
+        )
+
+    term = combine.apply(widened(a), widened(b))
+    return cast(ADD.apply(widened(x), MULTIPLY.apply(term, factor)), dtype)
+
+
+def addcmul(x: Value, a: Value, b: Value, /, *, value: Scalar = 1) -> Array:
+    """x + value * a * b, computed wide and rounded once."""
+    return _add_scaled("addcmul", MULTIPLY, x, a, b, value)
+
+
+def addcdiv(x: Value, a: Value, b: Value, /, *, value: Scalar = 1) -> Array:
+    """x + value * a / b, computed wide and rounded once."""
+    return _add_scaled("addcdiv", DIVIDE, x, a, b, value)

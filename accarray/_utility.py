@@ -1,0 +1,48 @@
+"""Utility functions."""
+
+from ._apply import Axes, axis_index, axis_tuple, cast, checked, delegate
+from ._array import Array
+from ._creation import asarray
+from ._data_types import result_type
+from ._dtypes import float64
+from ._manipulation import broadcast_to, concat
+from ._promotion import as_scalar, promote
+from ._searching import truth
+
+
+def all(x: Array, /, *, axis: Axes = None, keepdims: bool = False) -> Array:
+    """Whether no element over `axis` is 0."""
+    x = truth("all", x)
+    return delegate("all", x, axis=axis_tuple(axis, x.ndim), keepdims=keepdims)
+
+
+def any(x: Array, /, *, axis: Axes = None, keepdims: bool = False) -> Array:
+    """Whether some element over `axis` is not 0."""
+    x = truth("any", x)
+    return delegate("any", x, axis=axis_tuple(axis, x.ndim), keepdims=keepdims)
+
+
+def diff(
+    x: Array, /, n: int = 1, axis: int = -1, *, prepend: Array | None = None, append: Array | None = None
+) -> Array:
+    """The n-th differences along `axis`, rounded once, after any values are joined to either end."""
+    x = checked("diff", x)
+    axis = axis_index(axis, x.ndim)
+    if n < 0:
+        raise ValueError(f"n must not be negative, but is {n}")
+
+    def as_end(values: Array) -> Array:
+        end = asarray(
+            values, dtype=result_type(x, values) if as_scalar(values) is not None else None, device=x._device
+        )
+        return end if end.ndim else broadcast_to(end, (*x.shape[:axis], 1, *x.shape[axis + 1 :]))
+
+    if prepend is not None or append is not None or n == 0:
+        x = concat([as_end(part) for part in (prepend, x, append) if part is not None], axis=axis)
+    dtype, before = x._dtype, (slice(None),) * axis
+    if n > 1 and dtype.kind in "fc":
+        x = cast(x, promote(dtype, float64))
+    for _ in range(n):
+        later, earlier = x[(*before, slice(1, None))], x[(*before, slice(None, -1))]
+        x = later != earlier if dtype.kind == "b" else later - earlier
+    return cast(x, dtype)

@@ -1,0 +1,115 @@
+// The loop of every elementwise function, written once over function, dtype and vector width.
+#pragma once
+
+#include "cpu/kernels/access.h"
+#include "cpu/kernels/element_types.h"
+
+namespace accarray::cpu {
+namespace {
+
+template <class Op, class T>
+struct MapLoop {
+  using Lane = typename Op::template Lane<T>;
+  using V = Native<Lane>;
+  using Value = Fields<V, parts<T>>;
+  using Result = If<Op::compares, u8, T>;
+  template <int operand>
+  using Operand = If<Op::conditional && operand == 0, u8, T>;
+  static constexpr int width = lanes_of<V>, step = 2 * width;
+  // Lanes may hold the elements in any order, provided that every operand and the result agree on it.
+  static constexpr bool paired = same<T, BFloat16> && same<Lane, float> && !Op::compares;
+
+  template <class E>
+  static Value load_value(const char* from, Size count) {
+    const auto loaded = load_first<E, V>(from, count);
+    return make_fields<parts<T>>([&](int part) { return loaded[part % parts<E>]; });
+  }
+
+  // An operand that is the same all along a row.
+  template <class E>
+  static Value constant(const MapInput& input, const char* element) {
+    return make_fields<parts<T>>([&](int part) {
+      if (element) return splat<V>(load_value<E>(element, 1)[part][0]);
+      if constexpr (Op::compares) return splat<V>(cast<Lane>(cast<PartOf<T>>(input.scalar[part])));
+      return splat<V>(Lane(input.scalar[part]));
+    });
+  }
+
+  template <class E>
+  static void load_step(Value (&x)[2], const char* from, Size count) {
+    if constexpr (paired) {
+      const auto pairs = load_pairs(from, count);
+      x[0] = {pairs[0]};
+      x[1] = {pairs[1]};
+    } else {
+      x[0] = load_value<E>(from, lesser<Size>(count, width));
+      x[1] = load_value<E>(from + width * sizeof(E), greater<Size>(count - width, 0));
+    }
+  }
+
+  static auto evaluate(const Value (&x)[Op::operands][2], int half) {
+    return [&]<int... i>(std::integer_sequence<int, i...>) {
+      if constexpr (parts<T> == 2)
+        return Op::of(x[i][half]...);
+      else
+        return make_fields<1>([&](int) { return Op::of(x[i][half][0]...); });
+    }(std::make_integer_sequence<int, Op::operands>{});
+  }
+
+  static void store_step(char* to, auto first, auto second, Size count) {
+    if constexpr (paired) {
+      store_pairs(to, first[0], second[0], count);
+    } else if constexpr (Op::compares) {
+      write_first(to, booleans(first[0], second[0]), count);
+    } else {
+      store_first<T, true>(to, first, lesser<Size>(count, width));
+      store_first<T, true>(to + width * sizeof(T), second, greater<Size>(count - width, 0));
+    }
+  }
+
+  [[gnu::flatten]] static void run(const MapPanel& shared_panel) {
+    const MapPanel panel = shared_panel;
+    Value constants[Op::operands] = {};
+    for (Size row = 0; row < panel.rows; ++row) {
+      const char* from[Op::operands];
+      char* to = panel.output.data + row * panel.output.stride;
+      unrolled<Op::operands>([&](auto i) {
+        const MapInput& input = panel.input[i];
+        from[i] = input.rows.data + row * input.rows.stride;
+        if (input.is_constant && (row == 0 || input.rows.stride != 0))
+          constants[i] = constant<Operand<i>>(input, from[i]);
+      });
+      auto run_step = [&](Size column, Size count) {
+        Value x[Op::operands][2];
+        unrolled<Op::operands>([&](auto i) {
+          constexpr Size item = sizeof(Operand<i>);
+          if (panel.input[i].is_constant) {
+            x[i][0] = x[i][1] = constants[i];
+          } else {
+            prefetch<step * item>(from[i] + column * item + prefetch_distance);
+            load_step<Operand<i>>(x[i], from[i] + column * item, count);
+          }
+        });
+        prefetch<step * sizeof(Result)>(to + column * sizeof(Result) + prefetch_distance);
+        store_step(to + column * sizeof(Result), evaluate(x, 0), evaluate(x, 1), count);
+      };
+      Size column = 0;
+      for (; column + step <= panel.columns; column += step) run_step(column, step);
+      if (column < panel.columns) run_step(column, panel.columns - column);
+    }
+  }
+};
+
+// With `Bits`, the loop moves elements of type T as unsigned integers.
+template <class Op, class T, class Bits = T>
+constexpr MapKernel map_kernel = {
+    .input = dtype_of<T>,
+    .output = Op::compares ? DType::bool_ : dtype_of<T>,
+    .operands = Op::operands,
+    .conditional = Op::conditional,
+    .checks_range = Op::template checks_range<T>,
+    .run = MapLoop<Op, Bits>::run,
+};
+
+}  // namespace
+}  // namespace accarray::cpu

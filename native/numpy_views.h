@@ -1,0 +1,172 @@
+// NumPy arrays as the Views that the kernels take. Only module.cpp includes this.
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#define NPY_NO_DEPRECATED_API NPY_2_0_API_VERSION
+#define NPY_TARGET_VERSION NPY_2_0_API_VERSION
+#include <numpy/arrayobject.h>
+
+#include <algorithm>
+#include <bit>
+#include <optional>
+#include <string>
+
+#include "layout/plan.h"
+
+namespace nb = nanobind;
+
+namespace accarray {
+namespace {
+
+// nb::ndarray cannot take bfloat16, which has neither DLPack nor a buffer format, so this uses NumPy's C API.
+PyArray_Descr* as_descr(nb::handle dtype) {
+  if (!PyArray_DescrCheck(dtype.ptr())) throw nb::type_error("expected a NumPy dtype");
+  return reinterpret_cast<PyArray_Descr*>(dtype.ptr());
+}
+
+DType dtype_of(const PyArray_Descr* descr) {
+  const Size size = PyDataType_ELSIZE(descr);
+  const int log_size = std::countr_zero(std::uint64_t(size)), number = descr->type_num;
+  if (PyArray_ISNBO(descr->byteorder)) {
+    if (number == NPY_BOOL) return DType::bool_;
+    if (PyTypeNum_ISSIGNED(number)) return DType(int(DType::int8) + log_size);
+    if (PyTypeNum_ISUNSIGNED(number)) return DType(int(DType::uint8) + log_size);
+    if (number == NPY_HALF || number == NPY_FLOAT || number == NPY_DOUBLE)
+      return DType(int(DType::bfloat16) + log_size);
+    if (number == NPY_CFLOAT) return DType::complex64;
+    if (number == NPY_CDOUBLE) return DType::complex128;
+    if (size == 2 && std::string_view(descr->typeobj->tp_name).ends_with("bfloat16")) return DType::bfloat16;
+  }
+  throw nb::type_error("no kernel reads this dtype");
+}
+
+// Holds its own shape and strides, because another thread can reshape the array once the GIL is released.
+struct Operand : View {
+  Operand() {}
+  explicit Operand(nb::handle object) { read(object); }
+
+  void read(nb::handle object) {
+    if (!PyArray_Check(object.ptr())) throw nb::type_error("expected a NumPy array");
+    auto* array = reinterpret_cast<PyArrayObject*>(object.ptr());
+    static_cast<View&>(*this) = {PyArray_BYTES(array), dtype_of(PyArray_DESCR(array)), PyArray_NDIM(array),
+                                 own_shape, own_strides};
+    std::copy_n(PyArray_DIMS(array), rank, own_shape);
+    std::copy_n(PyArray_STRIDES(array), rank, own_strides);
+  }
+  Operand(const Operand&) = delete;
+
+  Size size() const {
+    Size size = 1;
+    for (int axis = 0; axis < rank; ++axis) size *= shape[axis];
+    return size;
+  }
+
+  void check_axis(int axis) const {
+    if (axis < 0 || axis >= rank) throw nb::index_error("axis is out of range");
+  }
+
+  std::string shape_text() const {
+    std::string text = "(";
+    for (int axis = 0; axis < rank; ++axis) text += (axis ? ", " : "") + std::to_string(shape[axis]);
+    return text + (rank == 1 ? ",)" : ")");
+  }
+
+  bool has_shape_of(const View& other) const {
+    return std::equal(shape, shape + rank, other.shape, other.shape + other.rank);
+  }
+
+  // Whether `other` broadcasts to this shape.
+  bool takes(const View& other) const {
+    return other.rank <= rank &&
+           std::equal(other.shape, other.shape + other.rank, shape + rank - other.rank,
+                      [](Size theirs, Size own) { return theirs == 1 || theirs == own; });
+  }
+
+  // Widens this shape to take in another. False if they do not broadcast.
+  bool broadcast_with(const View& other) {
+    if (other.rank > rank) add_leading_axes(other.rank - rank);
+    for (int axis = 0; axis < other.rank; ++axis) {
+      const int own = axis + rank - other.rank;
+      if (other.shape[axis] == 1 || other.shape[axis] == shape[own]) continue;
+      if (shape[own] != 1) return false;
+      own_shape[own] = other.shape[axis];
+      own_strides[own] = 0;
+    }
+    return true;
+  }
+
+  // Whether writing this array could change an element of `input` before it is read. The shapes are equal.
+  bool may_overwrite(const View& input) const {
+    bool in_step = data == input.data && size_of(dtype) == size_of(input.dtype);
+    Size low = data - input.data - size_of(input.dtype), high = data - input.data + size_of(dtype);
+    for (int axis = 0; axis < rank; ++axis) {
+      in_step &= shape[axis] == 1 || strides[axis] == input.strides[axis];
+      for (Size reach : {strides[axis] * (shape[axis] - 1), -input.strides[axis] * (shape[axis] - 1)})
+        (reach < 0 ? low : high) += reach;
+    }
+    return !in_step && low < 0 && high > 0;
+  }
+
+  Size own_shape[max_rank], own_strides[max_rank];
+
+ private:
+  void add_leading_axes(int count) {
+    std::copy_backward(own_shape, own_shape + rank, own_shape + rank + count);
+    std::copy_backward(own_strides, own_strides + rank, own_strides + rank + count);
+    std::fill_n(own_shape, count, 1);
+    std::fill_n(own_strides, count, 0);
+    rank += count;
+  }
+};
+
+void check_writeable(nb::handle array) {
+  if (PyArray_FailUnlessWriteable(reinterpret_cast<PyArrayObject*>(array.ptr()), "the array") < 0)
+    throw nb::python_error();
+}
+
+// Runs `compute`, without the GIL unless the work is so small that releasing it would cost more.
+template <class Compute>
+void run_released(Size work, Compute compute) {
+  std::optional<nb::gil_scoped_release> released;
+  if (work > 2048) released.emplace();
+  compute();
+}
+
+// A new array, with its axes in the memory order of another's.
+struct Result : View {
+  // Axes in `dropped` have extent 1 in `extents`. The array lacks them, and this view gives them stride 0.
+  Result(const View& like, const Size* extents, nb::handle descr, Axes dropped = 0) {
+    dtype = dtype_of(as_descr(descr));
+    strides_like(like, extents, size_of(dtype), own_strides);
+    npy_intp kept_shape[max_rank], kept_strides[max_rank];
+    int kept = 0;
+    for (int axis = 0; axis < like.rank; ++axis) {
+      if (!(dropped >> axis & 1)) {
+        kept_shape[kept] = extents[axis];
+        kept_strides[kept++] = own_strides[axis];
+      }
+      if (extents[axis] == 1) own_strides[axis] = 0;
+    }
+    array = nb::steal(PyArray_NewFromDescr(&PyArray_Type, as_descr(descr.inc_ref()), kept, kept_shape,
+                                           kept_strides, nullptr, 0, nullptr));
+    if (!array) throw nb::python_error();
+    auto* made = reinterpret_cast<PyArrayObject*>(array.ptr());
+    is_empty = PyArray_NBYTES(made) == 0;
+    static_cast<View&>(*this) = {PyArray_BYTES(made), dtype, like.rank, extents, own_strides};
+  }
+  Result(const Result&) = delete;
+
+  template <class Compute>
+  nb::object fill(Size work, Compute compute) {
+    if (!is_empty) run_released(work, compute);
+    return std::move(array);
+  }
+
+  nb::object array;
+  bool is_empty;
+  Size own_strides[max_rank];
+};
+
+}  // namespace
+}  // namespace accarray

@@ -1,0 +1,38 @@
+// An operator says what a reduction or scan computes, and nothing of how memory is walked:
+//   identity<V>()      the state of no elements
+//   lift(x)            the state of one element; x holds the parts of each operand
+//   absorb(state, x)   a state that began with lift, and one more element; at most block_depth times
+//   combine(a, b)      the state of both
+//   finish(state)      the parts of the result
+// V is a scalar or a vector, of type Lane within a block and of type Wide<T> between blocks.
+#pragma once
+
+#include "dtypes.h"
+#include "math.h"
+
+namespace accarray {
+namespace {
+
+struct Operator {
+  double count;      // Elements per result.
+  double parameter;  // The correction of a variance, or the order of a norm.
+
+  static constexpr int operands = 1;
+  // If so, x and the state end with a field that holds the element's position.
+  static constexpr bool positional = false;
+  // If so, an intermediate may overflow or underflow early. The call is then redone by the float64 operator.
+  static constexpr bool checks_range = false;
+  // If so, a scan calls end_block after each block.
+  static constexpr bool blocked = false;
+};
+
+template <class Op>
+struct RootOf : Op {
+  template <class V, int n>
+  Fields<V, 1> finish(Fields<V, n> state) const {
+    return {square_root(Op::finish(state)[0])};
+  }
+};
+
+}  // namespace
+}  // namespace accarray
