@@ -71,7 +71,7 @@ def _in_float64(function: Callable[..., Any], arguments: Any, options: dict[str,
     _replace_arrays(arguments, arrays.append)
     if not any(x._dtype in HALVES for x in arrays):
         return _in_numpy(function, arguments, options)
-    dtype = xp.result_type(*arrays, *(x for x in arguments if isinstance(x, np.ndarray)))
+    dtype = xp.result_type(*arrays, *(from_numpy(x) for x in arguments if isinstance(x, np.ndarray)))
     if options.get("dtype") is not None and BY_STORAGE[np.dtype(options["dtype"])].kind == "f":
         dtype = BY_STORAGE[np.dtype(options.pop("dtype"))]
     widened = _replace_arrays(arguments, lambda x: cast(x, float64) if x._dtype in HALVES else x)

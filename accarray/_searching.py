@@ -15,7 +15,8 @@ from ._apply import (
 )
 from ._array import Array
 from ._creation import asarray
-from ._dtypes import HALVES, INTEGER, REAL, Scalar, float32, int64
+from ._data_types import iinfo
+from ._dtypes import HALVES, INTEGER, REAL, Scalar, float32, float64, int64
 from ._elementwise.dispatch import Comparison, Value, gather, run_kernel
 from ._promotion import as_scalar
 
@@ -64,6 +65,8 @@ def comparable(function: str, x1: Value, x2: Value) -> tuple[Array, Array]:
     operands, dtype, device = gather(function, x1, x2)
     if dtype.kind in "fc":
         dtype = Comparison.read_as(operands, dtype)
+    elif any(type(x) is int and not iinfo(dtype).min <= x <= iinfo(dtype).max for x in operands):
+        dtype = float64 if dtype.itemsize == 8 else int64
     first, second = (asarray(x, dtype=dtype, device=device) for x in (x1, x2))
     return (cast(first, float32), cast(second, float32)) if dtype in HALVES else (first, second)
 

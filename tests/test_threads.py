@@ -23,9 +23,9 @@ def python(code, **environment):
 @pytest.mark.parametrize(("shape", "axis"), LARGE)
 def test_same_bits_for_every_thread_count(dtype, shape, axis, set_threads):
     x = xp.asarray(uniform(shape, dtype, -1, 1))
-    functions = [xp.sum, xp.mean, xp.cumulative_sum]
+    functions = [xp.sum, xp.mean, xp.var, xp.prod, xp.cumulative_sum, xp.cumulative_prod]
     if dtype != C64:
-        functions += [xp.sort, xp.argsort]
+        functions += [xp.sort, xp.argsort, xp.argmax, xp.logcumsumexp]
     results = set()
     for threads in (1, 2, 3, 7):
         set_threads(threads)

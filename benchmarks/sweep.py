@@ -1,0 +1,185 @@
+"""Times the whole namespace beside NumPy, and beside PyTorch on halves, and prints the worst ratios first.
+
+python benchmarks/sweep.py
+python benchmarks/sweep.py --functions sum,exp --dtypes bfloat16 --sizes 100000 --layouts contiguous
+"""
+
+import argparse
+import contextlib
+import inspect
+import itertools
+import math
+import operator
+import time
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+import torch
+from array_api_compat import torch as torch_namespace
+
+import accarray as xp
+
+Call = Callable[[Any, Any, Any], Any]
+
+DTYPES = ("bfloat16", "float16", "float32", "float64", "complex64", "int64")
+LAYOUTS = ("contiguous", "transposed", "sliced", "broadcast", "4-d")
+ORDERS = ("sorted", "reversed", "constant", "few-valued")
+SORTS = ("sort", "argsort")
+
+# These take no large array, or only hand it to LAPACK or BLAS.
+UNTIMED = {
+    *(
+        "__array_namespace_info__",
+        "arange",
+        "astype",
+        "bincount",
+        "broadcast_shapes",
+        "broadcast_to",
+        "can_cast",
+    ),
+    *("empty", "eye", "finfo", "from_dlpack", "full", "get_num_threads", "iinfo", "isdtype", "linspace"),
+    *(
+        "matmul",
+        "meshgrid",
+        "ones",
+        "result_type",
+        "set_num_threads",
+        "show_config",
+        "squeeze",
+        "tensordot",
+        "zeros",
+    ),
+}
+
+
+def split_axes(x: Any) -> tuple[int, ...]:
+    return (0, 2) if x.ndim == 4 else (0,)
+
+
+def calls() -> dict[str, Call]:
+    """How portable code calls each function, given a namespace and two arrays."""
+    found: dict[str, Call] = {
+        "astype": lambda m, x, y: m.astype(x, m.complex128 if x.dtype == m.complex64 else m.float32),
+        "clip": lambda m, x, y: m.clip(x, 1, 5),
+        "concat": lambda m, x, y: m.concat([x, y]),
+        "expand_dims": lambda m, x, y: m.expand_dims(x, axis=0),
+        "full_like": lambda m, x, y: m.full_like(x, 3),
+        "isin": lambda m, x, y: m.isin(x, y[0]),
+        "linalg.vector_norm": lambda m, x, y: m.linalg.vector_norm(x, axis=split_axes(x)),
+        "moveaxis": lambda m, x, y: m.moveaxis(x, 0, 1),
+        "permute_dims": lambda m, x, y: m.permute_dims(x, tuple(reversed(range(x.ndim)))),
+        "repeat": lambda m, x, y: m.repeat(x, 2, axis=0),
+        "reshape": lambda m, x, y: m.reshape(x, (-1,)),
+        "roll": lambda m, x, y: m.roll(x, 3, axis=0),
+        "searchsorted": lambda m, x, y: m.searchsorted(m.sort(m.reshape(y[0], (-1,))), x),
+        "stack": lambda m, x, y: m.stack([x, y]),
+        "take": lambda m, x, y: m.take(x, m.arange(0, x.shape[0], 2), axis=0),
+        "take_along_axis": lambda m, x, y: m.take_along_axis(x, m.zeros(x.shape, dtype=m.int64), axis=-1),
+        "tile": lambda m, x, y: m.tile(x, (2,)),
+        "where": lambda m, x, y: m.where(x == y, x, y),
+        "x + y": lambda m, x, y: x + y,
+        "x * 3": lambda m, x, y: x * 3,
+        "x - y[0]": lambda m, x, y: x - y[0],
+        "x ** 2": lambda m, x, y: x**2,
+        "x > 3": lambda m, x, y: x > 3,
+        "copy += y": lambda m, x, y: operator.iadd(m.asarray(x, copy=True), y),
+    }
+    for name in sorted(set(xp.__all__) - UNTIMED - found.keys()):
+        if inspect.isfunction(getattr(xp, name)):
+            found |= calls_of(name)
+    return found
+
+
+def calls_of(name: str) -> dict[str, Call]:
+    parameters = inspect.signature(getattr(xp, name)).parameters
+    count = sum(each.default is each.empty for each in parameters.values())
+
+    def call(axis: Callable[[Any], Any] | None) -> Call:
+        return lambda m, x, y: getattr(m, name)(*(x, y, y)[:count], **({"axis": axis(x)} if axis else {}))
+
+    if "axis" not in parameters:
+        return {name: call(None)}
+    leading = split_axes if "tuple" in str(parameters["axis"].annotation) else lambda x: 0
+    return {f"{name} leading": call(leading), f"{name} last": call(lambda x: -1)}
+
+
+def make(dtype: str, size: int, layout: str, seed: int) -> np.ndarray:
+    side = round(size ** (1 / 4 if layout == "4-d" else 1 / 2))
+    shape = (side,) * 4 if layout == "4-d" else (side, 2 * side if layout == "sliced" else side)
+    values = np.random.default_rng(seed).uniform(0.1, 1, (2, *shape))
+    values = (
+        values[0] + 1j * values[1] if dtype == "complex64" else values[0] * (1000 if dtype == "int64" else 1)
+    )
+    values = (
+        np.round(values, 1) if layout == "few-valued" else np.ones(shape) if layout == "constant" else values
+    )
+    if layout in ("sorted", "reversed"):
+        values = np.sort(values, axis=None)[:: 1 if layout == "sorted" else -1].reshape(shape)
+    data: np.ndarray = values.astype(ml_dtypes.bfloat16 if dtype == "bfloat16" else dtype, order="C")
+    if layout == "broadcast":
+        return np.broadcast_to(data[0], shape)
+    return data.T if layout == "transposed" else data[:, ::2] if layout == "sliced" else data
+
+
+def seconds(call: Call, *arguments: Any) -> float:
+    def once(repeats: int) -> float:
+        start = time.perf_counter()
+        for _ in range(repeats):
+            call(*arguments)
+        return (time.perf_counter() - start) / repeats
+
+    first = once(1)
+    return first if first > 0.2 else min(once(max(1, min(300, int(0.001 / first)))) for _ in range(4))
+
+
+def as_tensor(data: np.ndarray) -> Any:
+    return torch.from_numpy(data.view(np.int16)).view(getattr(torch, data.dtype.name))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    for option, default in (("functions", ()), ("dtypes", DTYPES), ("layouts", LAYOUTS + ORDERS)):
+        parser.add_argument(f"--{option}", type=lambda text: text.split(","), default=default)
+    parser.add_argument("--sizes", type=lambda text: text.split(","), default=[10**2, 10**5, 10**7])
+    parser.add_argument("--show", type=int, default=60, help="how many of the worst cells to print")
+    options = parser.parse_args()
+    warnings.simplefilter("ignore")
+    rows = []
+    for dtype, size, layout in itertools.product(options.dtypes, options.sizes, options.layouts):
+        data = [make(dtype, int(size), layout, seed) for seed in (0, 1)]
+        peers = {"numpy": (np, *data)}
+        if "16" in dtype:
+            peers["torch"] = (torch_namespace, *map(as_tensor, data))
+        for name, call in calls().items():
+            function = name.split()[0]
+            if (options.functions and function not in options.functions) or (
+                layout in ORDERS and function not in SORTS
+            ):
+                continue
+            try:
+                ours = seconds(call, xp, *map(xp.asarray, data))
+            except TypeError:  # The function does not take this dtype.
+                continue
+            for peer, arguments in peers.items():
+                with contextlib.suppress(AttributeError, TypeError, ValueError, RuntimeError):
+                    rows.append(
+                        (seconds(call, *arguments) / ours, peer, f"{name}, {dtype}, {size}, {layout}", ours)
+                    )
+                time.sleep(0.005 * (peer == "torch"))  # Lets its workers stop spinning.
+    for ratio, peer, cell, ours in sorted(rows)[: options.show]:
+        print(f"{ratio:6.2f}x {peer:6}{cell:64}{ours * 1e6:10.1f} us")
+    for peer in sorted({row[1] for row in rows}):
+        ratios = [row[0] for row in rows if row[1] == peer]
+        geomean = math.exp(sum(map(math.log, ratios)) / len(ratios))
+        print(
+            f"{peer}: geomean {geomean:.2f}x over {len(ratios)} cells, {sum(r < 0.9 for r in ratios)} under 0.9x"
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,75 @@
+import numpy as np
+import pytest
+from oracle import BF16, F16, F32, HALVES, assert_close, assert_rounded, make, uniform, wide
+
+import accarray as xp
+from accarray import _panels
+
+
+@pytest.mark.parametrize("dtype", HALVES)
+def test_a_long_inner_axis_accumulates_wide(dtype):
+    a, b = uniform((5, 9_001), dtype, 0.5), uniform((9_001, 3), dtype, 0.5, seed=1)
+    assert_close(xp.matmul(a, b), wide(a) @ wide(b), dtype)
+    assert_close(xp.tensordot(a, b.T, axes=([1], [1])), wide(a) @ wide(b), dtype)
+    assert_close(xp.vecdot(a, b[:, 0]), wide(a) @ wide(b[:, 0]), dtype)
+
+
+@pytest.mark.parametrize("dtype", HALVES)
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ((70,), (70,)),
+        ((70,), (3, 70, 21)),
+        ((3, 21, 70), (70,)),
+        ((37, 70), (70, 41)),
+        ((50, 2, 3), (3, 2)),
+        ((3, 1, 9, 20), (5, 20, 7)),
+        ((4, 0), (0, 5)),
+        ((0, 4, 3), (3, 5)),
+    ],
+)
+def test_panels_cover_every_shape(dtype, first, second, monkeypatch):
+    monkeypatch.setattr(_panels, "PANEL_ELEMENTS", 200)
+    monkeypatch.setattr(_panels, "TILE_SIDE", 16)
+    a, b = (make(np.round(wide(uniform(shape, dtype, -9, 9))), dtype) for shape in (first, second))
+    assert_rounded(xp.asarray(a) @ xp.asarray(b), wide(a) @ wide(b), dtype)
+
+
+@pytest.mark.parametrize("shape", [(300, 7), (300, 40), (3, 40, 5)])
+def test_a_matrix_times_its_own_transpose(shape, monkeypatch):
+    monkeypatch.setattr(_panels, "PANEL_ELEMENTS", 200)
+    monkeypatch.setattr(_panels, "TILE_SIDE", 16)
+    values = uniform(shape, F16)
+    x = xp.asarray(values)
+    assert_close(x.mT @ x, wide(values).mT @ wide(values), F16)
+
+
+def test_mixed_dtypes_promote():
+    a, b = make([[1, 2]], BF16), make([[1 + 2.0**-10], [4]], F16)
+    assert_rounded(xp.matmul(a, b), [[9 + 2.0**-10]], F32)
+    assert_rounded(xp.matmul(a, np.array([3, 4], np.int8)), [11], BF16)
+
+
+def test_in_place_product():
+    x = xp.asarray(make([[1, 2], [3, 4]], BF16))
+    x @= x
+    assert_rounded(x, [[7, 10], [15, 22]], BF16)
+
+
+@pytest.mark.parametrize("dtype", HALVES)
+@pytest.mark.parametrize("order", ["fro", "nuc", 1, -1, 2, -2, np.inf, -np.inf])
+def test_matrix_norms(dtype, order):
+    values = uniform((2, 300, 5), dtype)
+    exact = np.linalg.matrix_norm(wide(values), ord=order, keepdims=True)
+    assert_close(xp.linalg.matrix_norm(values, ord=order, keepdims=True), exact, dtype)
+
+
+def test_trace_and_rank_of_a_large_bfloat16_matrix():
+    identity = xp.eye(600, dtype=xp.bfloat16)
+    assert_rounded(xp.linalg.trace(identity), 600, BF16)
+    assert int(xp.linalg.matrix_rank(identity)) == 600
+
+
+def test_results_do_not_share_the_input():
+    x = xp.eye(2)
+    assert not np.shares_memory(xp.linalg.matrix_power(x, 1), x)

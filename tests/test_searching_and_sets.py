@@ -1,0 +1,51 @@
+import numpy as np
+import pytest
+from oracle import BF16, C64, F16, REALS, assert_equal, assert_rounded, make, wide
+
+import accarray as xp
+
+VALUES = [2, np.nan, -0.0, 2, -np.inf, 0.0, -np.nan, 1]
+
+
+@pytest.mark.parametrize("dtype", REALS)
+def test_unique_follows_the_sort_order(dtype):
+    x = make(VALUES, dtype).reshape(2, 4)
+    found = xp.unique_all(x)
+    assert_rounded(found.values, [-np.inf, 0, 1, 2, np.nan, np.nan], dtype)
+    assert found.indices.tolist() == [4, 2, 7, 0, 1, 6]
+    assert found.inverse_indices.tolist() == [[3, 4, 1, 3], [0, 1, 5, 2]]
+    assert found.counts.tolist() == xp.unique_counts(x).counts.tolist() == [1, 2, 1, 2, 1, 1]
+    assert xp.unique_all(x[:0]).inverse_indices.shape == (0, 4)
+
+
+def test_complex_values_are_ordered_by_real_part_first():
+    assert xp.unique_values(np.array([2j, 1 - 1j, 1j, 2j], C64)).tolist() == [1j, 2j, 1 - 1j]
+
+
+@pytest.mark.parametrize("dtype", REALS)
+@pytest.mark.parametrize("side", ["left", "right"])
+def test_searchsorted_follows_the_sort_order(dtype, side):
+    x = make(VALUES, dtype)
+    expected = np.searchsorted(np.sort(wide(x)), wide(x), side)
+    assert_equal(xp.searchsorted(xp.sort(x), x, side=side), expected)
+    assert_equal(xp.searchsorted(x, x, side=side, sorter=xp.argsort(x)), expected)
+
+
+def test_scalars_are_compared_as_by_equal():
+    assert xp.isin(make([0.1, 0.2], BF16), 0.1).tolist() == [True, False]
+    assert xp.isin(make([np.inf], F16), 1e9).tolist() == [False]
+    assert int(xp.searchsorted(make([1, np.inf], F16), 1e9, side="right")) == 1
+
+
+def test_integers_are_compared_exactly():
+    small = np.array([1, 255], np.uint8)
+    assert xp.isin(small, -1).tolist() == [False, False]
+    assert int(xp.searchsorted(small, 300)) == 2
+
+
+@pytest.mark.parametrize("dtype", REALS)
+def test_nans_are_true_and_both_zeros_false(dtype):
+    x = make(VALUES, dtype)
+    assert xp.nonzero(x)[0].tolist() == xp.where(x)[0].tolist() == [0, 1, 3, 4, 6, 7]
+    assert int(xp.count_nonzero(x)) == 6
+    assert (bool(xp.all(x[:2])), bool(xp.any(x[2::3]))) == (True, False)
