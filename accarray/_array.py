@@ -188,6 +188,10 @@ class Array(Operators):
         """`astype(self, dtype)`."""
         return xp.astype(self, dtype, copy=copy)
 
+    def reshape(self, *shape: Any) -> Array:
+        """`reshape(self, shape)`."""
+        return self._with(self._data.reshape(*shape))
+
     def sum(
         self, axis: int | tuple[int, ...] | None = None, dtype: DType | None = None, *, keepdims: bool = False
     ) -> Array:

@@ -32,6 +32,11 @@ class DType:
             return storage
         return np.dtype(self.name)
 
+    @property
+    def dtype(self) -> Storage:
+        """NumPy's equal of this dtype. NumPy looks for this attribute wherever it takes a dtype."""
+        return self._storage
+
     def __repr__(self) -> str:
         return f"accarray.{self.name}"
 

@@ -175,10 +175,9 @@ def main() -> None:
         print(f"{ratio:6.2f}x {peer:6}{cell:64}{ours * 1e6:10.1f} us")
     for peer in sorted({row[1] for row in rows}):
         ratios = [row[0] for row in rows if row[1] == peer]
+        slower = sum(ratio < 0.9 for ratio in ratios)
         geomean = math.exp(sum(map(math.log, ratios)) / len(ratios))
-        print(
-            f"{peer}: geomean {geomean:.2f}x over {len(ratios)} cells, {sum(r < 0.9 for r in ratios)} under 0.9x"
-        )
+        print(f"{peer}: geomean {geomean:.2f}x over {len(ratios)} cells, {slower} under 0.9x")
 
 
 if __name__ == "__main__":

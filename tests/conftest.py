@@ -1,7 +1,12 @@
+import os
+
 import _accarray
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
+
+# SciPy reads this when it is first imported.
+os.environ["SCIPY_ARRAY_API"] = "1"
 
 settings.register_profile(
     "quick", max_examples=100, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
