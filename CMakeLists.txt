@@ -37,3 +37,4 @@ nanobind_add_module(_accarray NOMINSIZE native/module.cpp)
 target_link_libraries(_accarray PRIVATE cpu Python::NumPy)
 # Beside the package, not in it: in a checkout's root the source folder hides the installed package.
 install(TARGETS _accarray LIBRARY DESTINATION .)
+install(DIRECTORY native/shared native/cuda DESTINATION _accarray_sources)

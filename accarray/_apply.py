@@ -10,7 +10,7 @@ from numpy.exceptions import AxisError
 from ._array import Array
 from ._backends import Data
 from ._devices import CPU, Device
-from ._dtypes import ANY, BY_STORAGE, Category, DType
+from ._dtypes import ANY, BY_STORAGE, Category, DType, bfloat16
 
 Axes = int | tuple[int, ...] | None
 
@@ -90,7 +90,13 @@ def cast(x: Array, dtype: DType) -> Array:
 
 def delegate(function: str, x: Array, *arguments: Any, **options: Any) -> Array:
     """Calls a function of the backend's library that does no arithmetic."""
-    return wrap(getattr(x._device._backend.library, function)(x._data, *arguments, **options), x._device)
+    call = getattr(x._device._backend.library, function)
+    if x._dtype is not bfloat16:
+        return wrap(call(x._data, *arguments, **options), x._device)
+    # NumPy and CuPy both know uint16 better.
+    return x._with(
+        wrap(call(x._data.view(np.uint16), *arguments, **options), x._device)._data.view(x._data.dtype)
+    )
 
 
 def reduce(

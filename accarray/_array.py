@@ -77,10 +77,14 @@ class Array(Operators):
     def to_device(self, device: DeviceLike, /, *, stream: int | None = None) -> Array:
         """This array on `device`: itself if it is there already."""
         if stream is not None:
-            raise ValueError("stream must be None on the CPU")
+            raise ValueError("stream must be None: a transfer uses the current stream")
         return xp.asarray(self, device=device)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Data:
+        if self._device is not CPU:
+            raise TypeError(
+                f"an array on {self._device} does not move to NumPy unasked: use to_device('cpu')"
+            )
         if dtype is not None and np.dtype(dtype).name in ("float16", "bfloat16"):
             # NumPy and ml_dtypes can round twice on the way to these.
             return xp.asarray(self, dtype=np.dtype(dtype), device=CPU, copy=copy)._data
@@ -132,14 +136,15 @@ class Array(Operators):
         return key._data
 
     def __getitem__(self, key: Any, /) -> Array:
-        data = self._data[self._key(key)]
+        data = self._device._backend.get_item(self._data, self._key(key))
         # One element comes as a copy, as in NumPy, so that `x[i], x[j] = x[j], x[i]` swaps.
         return Array(np.asarray(data) if isinstance(data, np.generic) else data, self._dtype, self._device)
 
     def __setitem__(self, key: Any, value: Array | Scalar, /) -> None:
         if type(value) is Array and value._device is not self._device:
             raise ValueError(f"an array on {self._device} cannot take values on {value._device}")
-        self._data[self._key(key)] = xp.asarray(value, dtype=self._dtype, device=self._device)._data
+        values = xp.asarray(value, dtype=self._dtype, device=self._device)._data
+        self._device._backend.set_item(self._data, self._key(key), values)
 
     def __len__(self) -> int:
         if self.ndim == 0:
@@ -190,7 +195,7 @@ class Array(Operators):
 
     def reshape(self, *shape: Any) -> Array:
         """`reshape(self, shape)`."""
-        return self._with(self._data.reshape(*shape))
+        return xp.reshape(self, shape[0] if len(shape) == 1 else shape)
 
     def sum(
         self, axis: int | tuple[int, ...] | None = None, dtype: DType | None = None, *, keepdims: bool = False

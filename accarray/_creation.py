@@ -9,10 +9,12 @@ import numpy as np
 from ._apply import checked, checked_matrices, common_device, delegate, from_numpy
 from ._array import Array
 from ._backends import Data, cpu
-from ._devices import DeviceLike, as_device
+from ._devices import CPU, DeviceLike, as_device, cuda
 from ._dtypes import BY_STORAGE, DType, Scalar, as_dtype, bfloat16, check_cast, float64
 
 Shape = int | Sequence[int]
+
+_DLPACK_CPU, _DLPACK_CUDA = 1, (2, 13)
 
 
 def asarray(
@@ -25,7 +27,7 @@ def asarray(
         target = obj._device if device is None else as_device(device)
     else:
         x, is_fresh = _from_object(obj, dtype)
-        target = as_device(device)
+        target = x._device if device is None and x._device is not CPU else as_device(device)
     dtype = dtype or x._dtype
     if copy is False and (is_fresh or dtype is not x._dtype or target is not x._device):
         raise ValueError(
@@ -43,7 +45,7 @@ def asarray(
 
 
 def _from_object(obj: Any, dtype: DType | None) -> tuple[Array, bool]:
-    """An array on the CPU that `dtype` can be cast from, and whether its memory is new."""
+    """An array that `dtype` can be cast from, and whether its memory is new."""
     if not isinstance(obj, list | tuple | range | Scalar | np.generic):
         if hasattr(obj, "__dlpack__") and not isinstance(obj, np.ndarray):
             return from_dlpack(obj), False
@@ -61,15 +63,19 @@ def _from_object(obj: Any, dtype: DType | None) -> tuple[Array, bool]:
 def from_dlpack(x: Any, /, *, device: DeviceLike | None = None, copy: bool | None = None) -> Array:
     """An array over the memory of any object that has `__dlpack__`, bfloat16 included."""
     if type(x) is Array or isinstance(x, np.ndarray):
-        return asarray(checked("from_dlpack", x)[...], device=device, copy=copy)
-    if not hasattr(x, "__dlpack__"):
+        shared = checked("from_dlpack", x)[...]
+    elif not hasattr(x, "__dlpack__"):
         raise AttributeError(f"from_dlpack needs an object that has __dlpack__, not {type(x).__name__}")
-    source: Any = cpu.DLPackSource(x)
-    # Only a request for the CPU lets the other library copy from its device.
-    is_elsewhere = device is not None and x.__dlpack_device__()[0] != 1
-    data = np.from_dlpack(source, device="cpu" if is_elsewhere else None, copy=copy if is_elsewhere else None)
-    shared = from_numpy(data.view(bfloat16._storage) if source.is_bfloat16 else data)
-    return asarray(shared, device=device, copy=None if is_elsewhere else copy)
+    elif x.__dlpack_device__()[0] in _DLPACK_CUDA and (device is None or as_device(device) is not CPU):
+        data, index = cuda().from_dlpack(x)
+        shared = Array(data, BY_STORAGE[data.dtype], as_device(f"cuda:{index}"))
+    else:
+        source: Any = cpu.DLPackSource(x)
+        # Only a request for a device lets the other library copy to the host.
+        moves = device is not None and x.__dlpack_device__()[0] != _DLPACK_CPU
+        data = np.from_dlpack(source, device="cpu" if moves else None, copy=copy if moves else None)
+        shared = from_numpy(data.view(bfloat16._storage) if source.is_bfloat16 else data)
+    return asarray(shared, device=device, copy=copy)
 
 
 def _allocate(function: str, shape: Shape, dtype: DType, device: DeviceLike | None) -> Array:
@@ -86,7 +92,9 @@ def _like(
 
 def _filled(fill_value: Scalar, shape: Shape, dtype: DType | None, device: DeviceLike | None) -> Array:
     value = asarray(fill_value, dtype=dtype, device=as_device(device))
-    return value._with(value._device._backend.library.full(shape, value._data))
+    filled = _allocate("empty", shape, value._dtype, value._device)
+    value._device._backend.assign(filled._data, value._data)
+    return filled
 
 
 def empty(shape: Shape, *, dtype: DType | None = None, device: DeviceLike | None = None) -> Array:
@@ -155,14 +163,18 @@ def arange(
         raise ValueError("step must not be 0")
     dtype = None if dtype is None else as_dtype(dtype)
     target = as_device(device)
-    library = target._backend.library
-    if all(isinstance(value, int) for value in (start, stop, step)):
-        values = _integer_range(library, range(start, stop, step))
-    else:
-        values = library.arange(max(0, math.ceil((stop - start) / step)), dtype=np.float64)
-        values *= step
-        values += start
+    backend = target._backend
+    values = backend.quietly(_range, backend.library, start, stop, step)
     return asarray(Array(values, BY_STORAGE[values.dtype], target), dtype=dtype)
+
+
+def _range(library: Any, start: float, stop: float, step: float) -> Data:
+    if isinstance(start, int) and isinstance(stop, int) and isinstance(step, int):
+        return _integer_range(library, range(start, stop, step))
+    values: Data = library.arange(max(0, math.ceil((stop - start) / step)), dtype=np.float64)
+    values *= step
+    values += start
+    return values
 
 
 def _integer_range(library: Any, values: range) -> Data:

@@ -1,6 +1,7 @@
 """Devices, each of which owns a backend."""
 
 import os
+import re
 from typing import Any
 
 import accarray
@@ -36,6 +37,7 @@ class Device:
 CPU = Device("cpu", cpu)
 DeviceLike = Device | str
 
+_GPUS: dict[str, Device] = {}
 _DEFAULT_NAME = os.environ.get("ACCARRAY_DEVICE") or "cpu"
 
 
@@ -49,6 +51,32 @@ def as_device(device: DeviceLike | None) -> Device:
     argument = "ACCARRAY_DEVICE" if device is None else "device"
     if not isinstance(name, str):
         raise TypeError(f"{argument} must be a Device or a name such as 'cpu', not {name!r}")
-    if name.partition(":")[0] == "cuda":
-        raise ValueError(f"{argument} is {name!r}, but this release has no CUDA back end: use 'cpu'")
-    raise ValueError(f"{argument} is {name!r}, which is unknown: use 'cpu'")
+    if not re.fullmatch("cuda(:[0-9]+)?", name):
+        raise ValueError(f"{argument} is {name!r}, which is unknown: use 'cpu', 'cuda' or 'cuda:N'")
+    if name in _GPUS:
+        return _GPUS[name]
+    count = cuda().device_count()
+    index = cuda().current_index() if name == "cuda" else int(name.removeprefix("cuda:"))
+    if index >= count:
+        raise ValueError(f"{argument} is {name!r}, but the number of GPUs is {count}")
+    name = f"cuda:{index}"
+    return _GPUS.get(name) or _GPUS.setdefault(name, Device(name, cuda().CudaBackend(index)))
+
+
+def cuda() -> Any:
+    """The CUDA backend's module, which is slow to import."""
+    try:
+        from ._backends.cuda import backend
+    except ImportError as error:
+        raise ImportError(
+            f"a CUDA device needs CuPy and NVRTC ({error}): install accarray with its extra cuda12 or cuda13"
+        ) from error
+    return backend
+
+
+def all_devices() -> tuple[Device, ...]:
+    try:
+        count = cuda().device_count()
+    except (ImportError, RuntimeError):
+        count = 0
+    return (CPU, *(as_device(f"cuda:{index}") for index in range(count)))

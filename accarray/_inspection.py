@@ -1,7 +1,7 @@
 """What the namespace can do, and on which devices."""
 
 from ._data_types import isdtype
-from ._devices import CPU, Device, DeviceLike, as_device
+from ._devices import Device, DeviceLike, all_devices, as_device
 from ._dtypes import BY_NAME, HALVES, DType, complex128, float64, int64
 
 
@@ -28,7 +28,7 @@ class Info:
 
     def devices(self) -> tuple[Device, ...]:
         """The devices that can hold arrays."""
-        return (CPU,)
+        return all_devices()
 
     def dtypes(
         self, *, device: DeviceLike | None = None, kind: str | tuple[str, ...] | None = None

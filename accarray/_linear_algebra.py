@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from . import _panels
-from ._apply import axis_index, checked, checked_matrices, common_device, reduce, wrap
+from ._apply import axis_index, cast, checked, checked_matrices, common_device, reduce, wrap
 from ._array import Array
 from ._dtypes import HALVES, float32
 from ._manipulation import broadcast_arrays, moveaxis, permute_dims, reshape
@@ -19,7 +19,9 @@ def matmul(x1: Array, x2: Array, /) -> Array:
     if a.ndim == 0 or b.ndim == 0 or a.shape[-1] != b.shape[-min(b.ndim, 2)]:
         raise ValueError(f"matmul cannot multiply arrays of shapes {a.shape} and {b.shape}")
     if dtype not in HALVES:
-        return wrap(backend.quietly(backend.library.matmul, a, b, dtype=dtype._storage), device)
+        return wrap(
+            backend.quietly(backend.library.matmul, cast(x1, dtype)._data, cast(x2, dtype)._data), device
+        )
     rows, columns = a if a.ndim > 1 else a[None], b if b.ndim > 1 else b[:, None]
     product = _panels.matmul(backend, rows, columns, float32._storage, dtype._storage)
     return wrap(product[..., slice(None) if a.ndim > 1 else 0, slice(None) if b.ndim > 1 else 0], device)

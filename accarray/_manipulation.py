@@ -94,7 +94,7 @@ def repeat(x: Array, repeats: int | Array, /, *, axis: int | None = None) -> Arr
 def reshape(x: Array, /, shape: tuple[int, ...], *, copy: bool | None = None) -> Array:
     """The same elements in another shape, of which one length may be -1."""
     x = checked("reshape", x)
-    return x._with(x._data.reshape(shape, copy=copy))
+    return x._with(x._device._backend.quietly(x._data.reshape, shape, copy=copy))
 
 
 def roll(x: Array, /, shift: int | tuple[int, ...], *, axis: Axes = None) -> Array:

@@ -45,7 +45,9 @@ def _even_tile(extent: int) -> int:
 
 def _fill_tile(backend: Backend, a: Data, b: Data, wide: Storage, out: Data) -> None:
     # Given one panel and its transpose, BLAS computes half of the symmetric product.
-    is_gram = a.mT.__array_interface__ == b.__array_interface__ and a.dtype == b.dtype
+    is_gram = len({(x.shape, x.strides, x.dtype) for x in (a.mT, b)}) == 1 and backend.address(
+        a
+    ) == backend.address(b)
     step = max(1, PANEL_ELEMENTS // max(a.shape[-2], b.shape[-1]))
     total: Any = None
     for first in range(0, max(1, a.shape[-1]), step):

@@ -48,7 +48,8 @@ def count_nonzero(x: Array, /, *, axis: Axes = None, keepdims: bool = False) -> 
     """How many elements over `axis` are not 0."""
     x = truth("count_nonzero", x)
     if axis is None and not keepdims:
-        return asarray(x._device._backend.library.count_nonzero(x._data), dtype=int64, device=x._device)
+        library = x._device._backend.library
+        return cast(wrap(library.asarray(library.count_nonzero(x._data)), x._device), int64)
     return reduce("sum", x, axis, keepdims, int64)
 
 
@@ -57,7 +58,7 @@ def nonzero(x: Array, /) -> tuple[Array, ...]:
     x = truth("nonzero", x)
     if x.ndim == 0:
         raise ValueError("nonzero needs at least 1 dimension, not a 0-d array")
-    return tuple(wrap(indices, x._device) for indices in x._data.nonzero())
+    return tuple(wrap(indices, x._device) for indices in x._device._backend.library.nonzero(x._data))
 
 
 def comparable(function: str, x1: Value, x2: Value) -> tuple[Array, Array]:

@@ -1,6 +1,7 @@
 // The Python bindings: NumPy arrays in, NumPy arrays out. Callers have checked dtypes and axes.
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
+#include <nanobind/stl/array.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
@@ -76,8 +77,11 @@ nb::object cast(nb::handle array, nb::handle dtype) {
 }
 
 void assign(nb::handle out, nb::handle array) {
-  const Operand output(out), input(array);
-  if (!output.has_shape_of(input)) throw nb::value_error("the operands differ in shape");
+  Operand output(out), input(array);
+  if (!output.takes(input))
+    throw nb::value_error(
+        ("cannot broadcast shape " + input.shape_text() + " into " + output.shape_text()).c_str());
+  input.broadcast_with(output);
   check_writeable(out);
   if (input.size() > 0) run_released(input.size(), [&] { cpu::cast(input, output); });
 }
@@ -164,6 +168,33 @@ bool relabel_capsule(nb::capsule capsule, int from, int to) {
   return true;
 }
 
+// The loops along and across `axes`, each an extent and four strides, and where each array starts.
+nb::tuple plan(const std::vector<Size>& shape, const std::array<std::vector<Size>, 4>& strides, Axes axes,
+               std::string order) {
+  View views[4];
+  for (int slot = 0; slot < 4; ++slot) {
+    if (shape.size() > max_rank || strides[slot].size() != shape.size())
+      throw nb::value_error("expected a stride for each axis");
+    views[slot] = {nullptr, DType::bool_, int(shape.size()), shape.data(), strides[slot].data()};
+  }
+  using enum Plan::Order;
+  const Plan made({views, output_slot}, views[output_slot], axes,
+                  order == "any"          ? any
+                  : order == "positional" ? positional
+                  : order == "output"     ? output
+                                          : fixed);
+  auto listed = [](const Loops& loops) {
+    nb::list list;
+    for (int i = 0; i < std::max(loops.size(), 1); ++i) {
+      const Loop& loop = i < loops.size() ? loops[i] : single_pass;
+      list.append(
+          nb::make_tuple(loop.extent, loop.stride[0], loop.stride[1], loop.stride[2], loop.stride[3]));
+    }
+    return list;
+  };
+  return nb::make_tuple(listed(made.along), listed(made.across), made.start);
+}
+
 PyArray_SortFunc* sort_function(int type) {
   nb::object descr = nb::steal(reinterpret_cast<PyObject*>(PyArray_DescrFromType(type)));
   return PyDataType_GetArrFuncs(as_descr(descr))->sort[NPY_QUICKSORT];
@@ -182,6 +213,7 @@ NB_MODULE(_accarray, module) {
   module.def("reduce", reduce, any, any, any, any, any, any, any, nb::arg().none());
   module.def("map", map, any, any, any, any, nb::arg().none());
   module.def("assign", assign);
+  module.def("plan", plan);
   module.def("look_up", look_up);
   module.def("relabel_capsule", relabel_capsule);
   module.def("scan", scan, any, any, any, any, nb::arg().none());

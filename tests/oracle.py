@@ -21,12 +21,16 @@ def ours(dtype):
     return getattr(xp, np.dtype(dtype).name)
 
 
+def host(values):
+    return np.asarray(values.to_device("cpu") if isinstance(values, xp.Array) else values)
+
+
 def part_dtype(dtype):
     return {C64: F32, C128: F64}.get(dtype, dtype)
 
 
 def wide(values):
-    values = np.asarray(values)
+    values = host(values)
     with np.errstate(all="ignore"):
         return values.astype(C128 if values.dtype.kind == "c" else F64)
 
@@ -60,13 +64,13 @@ def every_value(dtype):
 
 
 def bits(values):
-    values = np.asarray(values)
+    values = host(values)
     return values.dtype, values.shape, values.tobytes()
 
 
 def assert_close(result, exact, dtype, ulps=0.51, slack=0.0):
     """The result has `dtype`, and each part is within `ulps` (and `slack`) of the exact value."""
-    got, exact = np.asarray(result), wide(exact)
+    got, exact = host(result), wide(exact)
     assert got.dtype == dtype
     assert got.shape == exact.shape
     dtype = part_dtype(dtype)
@@ -87,7 +91,7 @@ def assert_rounded(result, exact, dtype):
 
 
 def assert_equal(result, expected):
-    np.testing.assert_array_equal(np.asarray(result), expected, strict=True)
+    np.testing.assert_array_equal(host(result), expected, strict=True)
 
 
 def stable_order(values, axis=-1, descending=False):

@@ -8,8 +8,11 @@ from oracle import ALL, BF16, F16, HALVES, assert_equal, assert_rounded, bits, e
 
 import accarray as xp
 
+pytestmark = pytest.mark.usefixtures("backend")
+
 
 @pytest.mark.parametrize("dtype", ALL)
+@pytest.mark.cpu_only
 def test_asarray_shares_memory_unless_told_to_copy(dtype):
     values = np.zeros((3, 4), dtype)[::-1, ::2]
     x, copy = xp.asarray(values, copy=False), xp.asarray(values, copy=True)

@@ -26,7 +26,7 @@ from oracle import (
 
 import accarray as xp
 
-pytestmark = pytest.mark.usefixtures("instruction_set")
+pytestmark = pytest.mark.usefixtures("backend")
 
 
 def cast(values, dtype):

@@ -25,7 +25,7 @@ from oracle import (
 
 import accarray as xp
 
-pytestmark = pytest.mark.usefixtures("instruction_set")
+pytestmark = [pytest.mark.usefixtures("backend"), pytest.mark.warps]
 
 
 @pytest.mark.parametrize("dtype", [*HALVES, F32, C64])

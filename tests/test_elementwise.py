@@ -26,7 +26,7 @@ from oracle import (
 
 import accarray as xp
 
-pytestmark = pytest.mark.usefixtures("instruction_set")
+pytestmark = pytest.mark.usefixtures("backend")
 
 ARITHMETIC = [
     operator.add,
@@ -149,8 +149,8 @@ def test_any_layouts_and_dtypes_broadcast(data, first, second):
 @pytest.mark.parametrize("dtype", REALS)
 def test_every_length_writes_only_its_own_elements(dtype):
     for length in range(140):
-        memory = make(np.arange(142), dtype)
-        x = xp.asarray(memory[1 : 1 + length])
+        memory = xp.asarray(make(np.arange(142), dtype))
+        x = memory[1 : 1 + length]
         x += 100
         assert_rounded(memory, np.arange(142) + np.pad([100] * length, (1, 141 - length)), dtype)
         assert_equal(x > 150, np.arange(101, 101 + length) > 150)
@@ -175,7 +175,7 @@ def test_scalars_stay_wide(dtype, function, scalar):
     assert_close(function(scalar, xp.asarray(values)), function(kept, exact), dtype, ulps=0.55)
     x = xp.asarray(values)
     assert in_place(function)(x, scalar) is x
-    assert_close(values, function(exact, kept), dtype, ulps=0.55)
+    assert_close(x, function(exact, kept), dtype, ulps=0.55)
 
 
 def test_scalars_beyond_float16():
@@ -273,6 +273,7 @@ def test_in_place_on_overlapping_views(dtype, target, source):
 
 
 @pytest.mark.parametrize("dtype", HALVES)
+@pytest.mark.cpu_only
 def test_in_place_on_every_kind_of_view(dtype):
     values, other = uniform((70, 19), dtype), uniform(19, F64)
     for name, view in views(values).items():

@@ -5,6 +5,8 @@ from oracle import BF16, F16, F32, HALVES, assert_close, assert_rounded, make, u
 import accarray as xp
 from accarray import _panels
 
+pytestmark = pytest.mark.usefixtures("backend")
+
 
 @pytest.mark.parametrize("dtype", HALVES)
 def test_a_long_inner_axis_accumulates_wide(dtype):

@@ -4,9 +4,11 @@ import inspect
 
 import numpy as np
 import pytest
-from oracle import C64, F64, HALVES, assert_close, make, ours, uniform, wide
+from oracle import C64, F64, HALVES, assert_close, host, make, ours, uniform, wide
 
 import accarray as xp
+
+pytestmark = pytest.mark.usefixtures("backend")
 
 MODULES = {"": xp, "linalg.": xp.linalg, "fft.": xp.fft}
 FUNCTIONS = {
@@ -71,7 +73,7 @@ def with_arrays(function, a, b):
 
 
 def results(found):
-    return [np.asarray(x) for x in (found if isinstance(found, tuple) else [found])]
+    return [host(x) for x in (found if isinstance(found, tuple) else [found])]
 
 
 @pytest.mark.parametrize("dtype", HALVES)

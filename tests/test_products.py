@@ -27,7 +27,7 @@ from oracle import (
 
 import accarray as xp
 
-pytestmark = pytest.mark.usefixtures("instruction_set")
+pytestmark = pytest.mark.usefixtures("backend")
 
 
 def near_one(shape, dtype):

@@ -4,6 +4,8 @@ from oracle import BF16, C64, F16, REALS, assert_equal, assert_rounded, make, wi
 
 import accarray as xp
 
+pytestmark = pytest.mark.usefixtures("backend")
+
 VALUES = [2, np.nan, -0.0, 2, -np.inf, 0.0, -np.nan, 1]
 
 

@@ -21,7 +21,7 @@ from oracle import (
 
 import accarray as xp
 
-pytestmark = pytest.mark.usefixtures("instruction_set")
+pytestmark = [pytest.mark.usefixtures("backend"), pytest.mark.warps]
 
 SORTABLE = (np.dtype(bool), *INTEGERS, *REALS)
 

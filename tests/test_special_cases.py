@@ -9,7 +9,7 @@ from oracle import C64, C128, F32, REALS, assert_close, assert_rounded, make, pa
 
 import accarray as xp
 
-pytestmark = pytest.mark.usefixtures("instruction_set")
+pytestmark = pytest.mark.usefixtures("backend")
 
 COMPLEX = (C64, C128)
 

@@ -23,6 +23,7 @@ from oracle import (
     assert_close,
     assert_equal,
     assert_rounded,
+    host,
     make,
     part_dtype,
     uniform,
@@ -31,7 +32,7 @@ from oracle import (
 
 import accarray as xp
 
-pytestmark = pytest.mark.usefixtures("instruction_set")
+pytestmark = pytest.mark.usefixtures("backend")
 
 NARROW = (*HALVES, F32, C64)
 
@@ -76,7 +77,7 @@ def test_extremes_and_their_first_places_in_any_layout(data, dtype, has_nans):
     axis = data.draw(st.none() | st.integers(0, values.ndim - 1))
     exact = values if dtype.kind in "biu" else wide(values)
     for name in ("max", "min"):
-        found = np.asarray(getattr(xp, name)(values, axis=axis))
+        found = host(getattr(xp, name)(values, axis=axis))
         assert found.dtype == dtype
         np.testing.assert_array_equal(found.astype(exact.dtype), getattr(np, name)(exact, axis))
         assert_equal(getattr(xp, f"arg{name}")(values, axis=axis), getattr(np, f"arg{name}")(exact, axis))

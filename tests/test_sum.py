@@ -28,7 +28,7 @@ from oracle import (
 
 import accarray as xp
 
-pytestmark = pytest.mark.usefixtures("instruction_set")
+pytestmark = [pytest.mark.usefixtures("backend"), pytest.mark.warps]
 
 NARROW = (*HALVES, F32, C64)
 

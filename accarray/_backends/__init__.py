@@ -19,6 +19,18 @@ class Backend(Protocol):
     def quietly(self, function: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
         """Calls a function of the library, which neither warns nor raises over a floating-point result."""
 
+    def ufunc(
+        self, name: str, operands: tuple[Operand, ...], operand: Storage | None, out: Data | None, /
+    ) -> Any:
+        """The library's function of operands that are read as `operand` values, or as they are for None."""
+
+    def get_item(self, x: Data, key: Any, /) -> Any:
+        """x[key], as NumPy has it."""
+
+    def set_item(self, x: Data, key: Any, values: Data, /) -> None: ...
+
+    def address(self, x: Data, /) -> int: ...
+
     def to_dlpack(self, x: Data, /, **options: Any) -> Any: ...
 
     def from_host(self, x: Data, /) -> Data: ...
@@ -48,7 +60,7 @@ class Backend(Protocol):
         """A function of operands that broadcast, read as `operand` values. They may overlap `out`."""
 
     def assign(self, out: Data, x: Data, /) -> None:
-        """Writes x's values to an array of its shape that it does not overlap, each rounded once."""
+        """Broadcasts x's values into an array that it does not overlap, each rounded once."""
 
     def look_up(self, table: Data, x: Data, /) -> Data:
         """The entry of a table on the host that the bits of each 16-bit element index."""

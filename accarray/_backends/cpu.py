@@ -1,6 +1,7 @@
 """The CPU backend: the native kernels over NumPy arrays."""
 
 import contextvars
+import operator
 import os
 from collections.abc import Callable
 from typing import Any
@@ -8,9 +9,10 @@ from typing import Any
 import _accarray
 import numpy as np
 
-from . import Data
+from . import Data, Operand, Storage
 
 library: Any = np
+get_item, set_item = operator.getitem, operator.setitem
 cast = _accarray.cast
 assign = _accarray.assign
 map = _accarray.map
@@ -30,6 +32,17 @@ _DLPACK_UINT, _DLPACK_BFLOAT = 1, 4
 
 def quietly(function: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
     return _QUIET.copy().run(function, *arguments, **options)
+
+
+def ufunc(name: str, operands: tuple[Operand, ...], operand: Storage | None, out: Data | None, /) -> Any:
+    signature = (*[operand] * len(operands), None)
+    if operand is None or (all(getattr(x, "dtype", None) is operand for x in operands) and out is None):
+        return _QUIET.copy().run(getattr(np, name), *operands)
+    return _QUIET.copy().run(getattr(np, name), *operands, out=out, signature=signature, casting="unsafe")
+
+
+def address(x: Data, /) -> int:
+    return int(x.ctypes.data)
 
 
 def to_dlpack(x: Data, /, **options: Any) -> Any:

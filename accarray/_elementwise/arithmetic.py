@@ -17,8 +17,10 @@ from .._dtypes import (
     Scalar,
     complex64,
     complex128,
+    float32,
     float64,
-    uint16,
+    int16,
+    int32,
 )
 from .._promotion import AS_FLOATING, AS_REAL, as_scalar
 from .dispatch import REAL_FLOATS, Binary, Value, check_dtype, gather, run_kernel
@@ -135,19 +137,20 @@ def hypot(x1: Value, x2: Value, /) -> Array:
 def nextafter(x1: Value, x2: Value, /) -> Array:
     """The value next to x1 in the direction of x2."""
     _, dtype, device = gather("nextafter", x1, x2)
-    if dtype not in HALVES:
+    if dtype not in (*HALVES, float32):
         return _NEXTAFTER.apply(x1, x2)
     start, goal = (asarray(x, dtype=dtype, device=device) for x in (x1, x2))
-    library = device._backend.library
+    whole = int32 if dtype is float32 else int16
     # A float's bits count its steps from zero. From zero itself, the step takes the sign of the goal.
-    origin = library.where(
-        (start == 0)._data, goal._data.view(uint16._storage) & 0x8000, start._data.view(uint16._storage)
-    )
+    origin = _choose(start == 0, copysign(start, goal), start)
     inwards = ((start > 0) & (goal < start)) | ((start < 0) & (goal > start))
-    step = library.where(inwards._data, uint16._storage.type(0xFFFF), uint16._storage.type(1))
-    moved = library.asarray(library.add(origin, step)).view(dtype._storage)
-    stays = library.where((start != start)._data, start._data, goal._data)
-    return wrap(library.where(((start < goal) | (start > goal))._data, moved, stays), device)
+    bits = Array(origin._data.view(whole._storage), whole, device) + (1 - 2 * cast(inwards, whole))
+    moved = start._with(bits._data.view(dtype._storage))
+    return _choose((start < goal) | (start > goal), moved, _choose(start != start, start, goal))
+
+
+def _choose(condition: Array, a: Array, b: Array) -> Array:
+    return run_kernel("where", (condition._data, a._data, b._data), a._dtype, a._device)
 
 
 def negative(x: Array, /) -> Array:
@@ -155,7 +158,7 @@ def negative(x: Array, /) -> Array:
     x = checked("negative", x, NUMERIC)
     if x._dtype in REAL_FLOATS:
         return run_kernel("negative", (x._data,), x._dtype, x._device)
-    return wrap(x._device._backend.library.negative(x._data), x._device)
+    return wrap(x._device._backend.ufunc("negative", (x._data,), x._dtype._storage, None), x._device)
 
 
 def positive(x: Array, /) -> Array:
@@ -170,7 +173,7 @@ def abs(x: Array, /) -> Array:
         return run_kernel("copysign", (x._data, 1.0), x._dtype, x._device)
     if x._dtype is complex64:
         return run_kernel("hypot", (x._data.real, x._data.imag), AS_REAL[x._dtype], x._device)
-    return wrap(x._device._backend.quietly(x._device._backend.library.absolute, x._data), x._device)
+    return wrap(x._device._backend.ufunc("absolute", (x._data,), x._dtype._storage, None), x._device)
 
 
 def square(x: Array, /) -> Array:

@@ -1,4 +1,4 @@
-"""Complex functions whose special cases NumPy gets wrong. Each takes the backend's library and an array."""
+"""Complex functions whose special cases NumPy gets wrong. Each takes a backend's library and complex128."""
 
 from typing import Any
 
@@ -24,7 +24,7 @@ def expm1(library: Any, z: Data) -> Data:
 def log1p(library: Any, z: Data) -> Data:
     # NumPy adds 1 first, which loses a small real part altogether.
     plain = library.log1p(z)
-    x, y = z.real.astype(float), z.imag.astype(float)
+    x, y = z.real, z.imag
     is_small = (library.abs(z) < 0.5) & (z != 0)
     real = library.where(is_small, library.log1p(x * (2 + x) + y * y) / 2, plain.real)
     return _from_parts(library, real, plain.imag, z)

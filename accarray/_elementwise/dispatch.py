@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from .._apply import checked, common_device, wrap
+from .._apply import cast, checked, common_device, wrap
 from .._array import Array
 from .._backends import Data, Operand, cpu
 from .._devices import Device
-from .._dtypes import ANY, FORMATS, HALVES, REAL_FLOATING, Category, DType, Scalar, float64
+from .._dtypes import ANY, FORMATS, HALVES, REAL_FLOATING, Category, DType, Scalar, complex128, float64
 from .._dtypes import bool as bool_
 from .._promotion import AS_FLOATING, AS_REAL, as_scalar, check_in_place, promote, promote_with_scalar
 
@@ -86,9 +86,9 @@ class Binary:
         # The library could round twice on its way to a half.
         if dtype in self.native or (out is not None and out._dtype in HALVES):
             return self.compute(self.name, operands, dtype, device, out)
-        backend = device._backend
-        ufunc, target = getattr(backend.library, self.ufunc), None if out is None else out._data
-        result = backend.quietly(ufunc, *operands, out=target, dtype=dtype._storage, casting="unsafe")
+        result = device._backend.ufunc(
+            self.ufunc, operands, dtype._storage, None if out is None else out._data
+        )
         return wrap(result, device) if out is None else out
 
     def compute(
@@ -115,14 +115,11 @@ class Comparison(Binary):
         super().__init__(name, category, native=REAL_FLOATS)
 
     def choose(self, operands: tuple[Operand, ...], dtype: DType, device: Device, out: Array | None) -> Array:
-        backend, options = device._backend, {}
-        if dtype.kind == "c":
-            storage = self.read_as(operands, dtype)._storage
-            options = {"signature": (storage, storage, None), "casting": "unsafe"}
-        elif dtype.kind == "f" and not all(map(_is_whole, operands)):
+        if dtype.kind == "f" and not all(map(_is_whole, operands)):
             return self.compute(self.name, operands, dtype, device, out)
-        # The library compares integers exactly, even int64 with uint64.
-        return wrap(backend.quietly(getattr(backend.library, self.ufunc), *operands, **options), device)
+        # Left as they are, integers compare exactly: even int64 with uint64.
+        operand = self.read_as(operands, dtype)._storage if dtype.kind == "c" else None
+        return wrap(device._backend.ufunc(self.ufunc, operands, operand, None), device)
 
     def compute(
         self, kernel: str, operands: tuple[Operand, ...], dtype: DType, device: Device, out: Array | None
@@ -173,13 +170,9 @@ class Unary:
             table, dtype = self.tables.get(dtype) or self.tabulate(dtype)
             return Array(backend.look_up(table, x._data), dtype, device)
         if self.for_complex and dtype.kind == "c":
-            return wrap(backend.quietly(self.for_complex, backend.library, x._data), device)
-        ufunc = getattr(backend.library, self.ufunc)
-        if self.computes_in[dtype] is dtype:
-            return wrap(backend.quietly(ufunc, x._data), device)
-        return wrap(
-            backend.quietly(ufunc, x._data, signature=(self.computes_in[dtype]._storage, None)), device
-        )
+            wide = cast(x, complex128)._data
+            return cast(wrap(backend.quietly(self.for_complex, backend.library, wide), device), dtype)
+        return wrap(backend.ufunc(self.ufunc, (x._data,), self.computes_in[dtype]._storage, None), device)
 
     def tabulate(self, dtype: DType) -> tuple[Data, DType]:
         every_value = np.arange(2**16, dtype=np.uint16).view(dtype._storage)

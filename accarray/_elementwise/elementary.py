@@ -30,6 +30,7 @@ _SQRT = Unary("sqrt")
 _CEIL = Unary("ceil", REAL, computes_in=UNCHANGED)
 _FLOOR = Unary("floor", REAL, computes_in=UNCHANGED)
 _TRUNC = Unary("trunc", REAL, computes_in=UNCHANGED)
+_CONJ = Unary("conjugate", name="conj")
 _ROUND = Unary("rint", name="round")
 _SIGN = Unary("sign", NUMERIC, computes_in=UNCHANGED, for_complex=complex_cases.sign)
 _ATAN2 = Binary("atan2", REAL, ufunc="arctan2", native=HALVES, computes_in=AS_FLOATING)
@@ -182,4 +183,4 @@ def imag(x: Array, /) -> Array:
 def conj(x: Array, /) -> Array:
     """The complex conjugate."""
     x = checked("conj", x)
-    return delegate("conjugate", x) if x._dtype.kind == "c" else asarray(x, copy=True)
+    return _CONJ.apply(x) if x._dtype.kind == "c" else asarray(x, copy=True)

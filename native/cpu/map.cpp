@@ -18,18 +18,9 @@ class Mesh {
     Size rows, columns;
   };
 
-  Mesh(std::span<const View> inputs, const View& output) : others_(output_slot) {
+  Mesh(std::span<const View> inputs, const View& output) : plan_(inputs, output, 0, Plan::Order::output) {
     for (std::size_t i = 0; i < inputs.size(); ++i) data_[i] = inputs[i].data;
     data_[output_slot] = output.data;
-    for (int axis = output.rank - 1; axis >= 0; --axis) {
-      Loop loop = {output.shape[axis], {}};
-      if (loop.extent == 1) continue;
-      for (std::size_t i = 0; i < inputs.size(); ++i)
-        loop.stride[i] = inputs[i].data ? inputs[i].strides[axis] : 0;
-      loop.stride[output_slot] = output.strides[axis];
-      others_.insert(loop);
-    }
-    others_.merge_adjacent();
     columns = others_.take(others_.innermost());
     // Rows follow an input that lies the other way in memory, so that a tile uses whole cache lines of it.
     int row_loop = others_.innermost();
@@ -67,7 +58,8 @@ class Mesh {
   Loop rows, columns;
 
  private:
-  Loops others_;
+  Plan plan_;
+  Loops& others_ = plan_.across;
   char* data_[max_arrays + 1] = {};
   bool transposes_ = false;
 };

@@ -48,12 +48,14 @@ int Loops::innermost_long(Size extent) const {
   return longest;
 }
 
-Plan::Plan(std::span<const View> inputs, const View& output, Axes axes, Order order) {
+Plan::Plan(std::span<const View> inputs, const View& output, Axes axes, Order order)
+    : across(order == Order::output ? output_slot : 0) {
   Size position_stride = 1;
   for (int axis = output.rank - 1; axis >= 0; --axis) {
-    Loop loop = {inputs[0].shape[axis], {}};
+    Loop loop = {(order == Order::output ? output : inputs[0]).shape[axis], {}};
     if (loop.extent == 1) continue;
-    for (std::size_t i = 0; i < inputs.size(); ++i) loop.stride[i] = inputs[i].strides[axis];
+    for (std::size_t i = 0; i < inputs.size(); ++i)
+      loop.stride[i] = inputs[i].strides ? inputs[i].strides[axis] : 0;
     loop.stride[output_slot] = output.strides[axis];
     bool is_along = axes >> axis & 1;
     if (is_along && order == Order::positional) {

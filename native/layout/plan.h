@@ -51,9 +51,10 @@ struct Plan {
     any,         // Reversed axes may be read forwards.
     positional,  // position_slot counts elements in row-major order.
     fixed,
+    output,  // Fixed, and in the memory order of the output.
   };
 
-  // All views have one rank. Where the output is reduced, its strides are 0.
+  // All views have one rank. Where the output is reduced, its strides are 0. A scalar has no strides.
   Plan(std::span<const View> inputs, const View& output, Axes axes, Order order);
 
   Loops along, across;

@@ -44,16 +44,27 @@ struct Float16 {
 
   template <class V>
   static Like<float, V> widen(V bits) {
+#ifdef __CUDA_ARCH__
+    float converted;
+    asm("cvt.f32.f16 %0, %1;" : "=f"(converted) : "h"(bits));
+    return converted;
+#else
     auto wide = convert<i32>(bits);
     auto magnitude = wide & 0x7FFF;
     auto normal = (magnitude << 13) + (112 << 23);
     auto subnormal = reinterpret<i32>(convert<float>(magnitude) * 0x1p-24f);
     auto result = magnitude < 0x0400 ? subnormal : magnitude < 0x7C00 ? normal : normal | 0x7F800000;
     return reinterpret<float>(result | ((wide ^ magnitude) << 16));
+#endif
   }
 
   template <class V>
   static Like<u16, V> narrow(V value) {
+#ifdef __CUDA_ARCH__
+    u16 converted;
+    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(converted) : "f"(value));
+    return converted;
+#else
     using Int = Like<i32, V>;
     Int bits = reinterpret<i32>(value);
     Int magnitude = bits & 0x7FFFFFFF;
@@ -63,6 +74,7 @@ struct Float16 {
     Int number = magnitude < (113 << 23) ? subnormal : lesser(normal, splat<Int>(0x7C00));
     Int nan = ((magnitude >> 13) & 0x03FF) | 0x7E00;
     return convert<u16>((magnitude > 0x7F800000 ? nan : number) | ((bits >> 16) & 0x8000));
+#endif
   }
 };
 

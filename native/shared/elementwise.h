@@ -102,7 +102,7 @@ struct LogAddExp : InFloat64 {
 };
 
 // Has the sign of b, as in Python.
-struct Remainder : Function {
+struct Remainder : InFloat64 {
   template <class V>
   static V of(V a, V b) {
     const V left = truncated_remainder(a, b);
@@ -135,8 +135,8 @@ struct Clip : Function {
 struct Where : Function {
   static constexpr int operands = 3;
   static constexpr bool conditional = true;
-  template <class V>
-  static V of(V condition, V a, V b) {
+  template <class Condition, class V>
+  static V of(Condition condition, V a, V b) {
     return condition != 0 ? a : b;
   }
 

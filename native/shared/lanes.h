@@ -4,6 +4,12 @@
 // linkage: otherwise the linker could put an AVX-512 copy of a function on the baseline path.
 #pragma once
 
+#ifdef __CUDA_ARCH__
+#define ACCARRAY_UNROLL _Pragma("unroll")
+#else
+#define ACCARRAY_UNROLL _Pragma("GCC unroll 8")
+#endif
+
 namespace accarray {
 namespace {
 
@@ -133,7 +139,7 @@ struct Fields {
 template <int count, class F>
 auto make_fields(F field) {
   Fields<decltype(field(0)), count> made;
-#pragma GCC unroll 8
+  ACCARRAY_UNROLL
   for (int i = 0; i < count; ++i) made[i] = field(i);
   return made;
 }

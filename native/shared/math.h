@@ -6,7 +6,8 @@
 namespace accarray {
 namespace {
 
-constexpr double infinity = __builtin_huge_val(), not_a_number = __builtin_nan("");
+constexpr double infinity = __builtin_bit_cast(double, 0x7FFULL << 52);
+constexpr double not_a_number = __builtin_bit_cast(double, 0xFFFULL << 51);
 
 template <class V>
 using BitsOf = If<sizeof(LaneOf<V>) == 4, u32, u64>;
@@ -35,18 +36,24 @@ V minimum(V a, V b) {
   return a != a ? a : lesser(a, b);
 }
 
+#ifdef __CUDACC_RTC__
+#define ACCARRAY_LIBM(name) ::name
+#else
+#define ACCARRAY_LIBM(name) __builtin_##name
+#endif
+
 // The C library's function, lane by lane.
-#define ACCARRAY_FROM_LIBM(name, c_name)           \
-  template <class V, class... More>                \
-  V name(V x, More... more) {                      \
-    return each_lane(                              \
-        [](auto... lane) {                         \
-          if constexpr (same<LaneOf<V>, float>)    \
-            return __builtin_##c_name##f(lane...); \
-          else                                     \
-            return __builtin_##c_name(lane...);    \
-        },                                         \
-        x, more...);                               \
+#define ACCARRAY_FROM_LIBM(name, c_name)              \
+  template <class V, class... More>                   \
+  V name(V x, More... more) {                         \
+    return each_lane(                                 \
+        [](auto... lane) {                            \
+          if constexpr (same<LaneOf<V>, float>)       \
+            return ACCARRAY_LIBM(c_name##f)(lane...); \
+          else                                        \
+            return ACCARRAY_LIBM(c_name)(lane...);    \
+        },                                            \
+        x, more...);                                  \
   }
 ACCARRAY_FROM_LIBM(square_root, sqrt)
 ACCARRAY_FROM_LIBM(round_down, floor)
@@ -55,6 +62,7 @@ ACCARRAY_FROM_LIBM(hypotenuse, hypot)
 ACCARRAY_FROM_LIBM(arctangent, atan2)
 ACCARRAY_FROM_LIBM(truncated_remainder, fmod)
 #undef ACCARRAY_FROM_LIBM
+#undef ACCARRAY_LIBM
 
 // The rest take lanes of float64, in which they also hold whole numbers.
 

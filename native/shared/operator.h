@@ -27,6 +27,14 @@ struct Operator {
 };
 
 template <class Op>
+Op with_arguments(double count, double parameter) {
+  Op op = {};
+  op.count = count;
+  op.parameter = parameter;
+  return op;
+}
+
+template <class Op>
 struct RootOf : Op {
   template <class V, int n>
   Fields<V, 1> finish(Fields<V, n> state) const {

@@ -1,7 +1,7 @@
 // Unsigned keys whose order is the sort order: NaNs last in both directions.
 #pragma once
 
-#include "lanes.h"
+#include "dtypes.h"
 
 namespace accarray {
 namespace {
@@ -36,6 +36,19 @@ struct KeyCodec {
  private:
   Key reflect(Key value) const { return value ^ (Key(0 - (value >> (bits - 1))) & magnitude); }
 };
+
+template <class T>
+using KeyOf = If<sizeof(T) <= 2, If<sizeof(T) == 1, u8, u16>, If<sizeof(T) == 4, u32, u64>>;
+
+template <class T, class Key = KeyOf<T>>
+KeyCodec<Key> codec_of(bool descending) {
+  if constexpr (is_half<T> && sizeof(Key) == 2)
+    return KeyCodec<Key>::floating(T::mantissa_bits, descending);
+  else if constexpr (is_floating<T> && sizeof(T) == sizeof(Key))
+    return KeyCodec<Key>::floating(same<T, float> ? 23 : 52, descending);
+  else
+    return KeyCodec<Key>::integer(same<T, i8> || same<T, i16> || same<T, i32> || same<T, i64>, descending);
+}
 
 }  // namespace
 }  // namespace accarray

@@ -148,6 +148,7 @@ using EuclideanNorm = RootOf<Summation<T, Powers<2>>>;
 
 template <class T>
 struct PNorm : Summation<T, Powers<0>> {
+  static constexpr bool checks_range = !same<PartOf<T>, double>;
   template <class V, int n>
   Fields<V, 1> finish(Fields<V, n> state) const {
     return {power(PNorm::Accumulation::finish(state)[0], splat<V>(1 / this->parameter))};

@@ -2,6 +2,7 @@
 #include "cpu/kernels/instruction_set.h"
 #include "cpu/kernels/map_loops.h"
 #include "shared/elementwise.h"
+#include "shared/sort_keys.h"
 
 namespace accarray::cpu::ACCARRAY_ISA {
 namespace {
@@ -22,8 +23,7 @@ const MapKernel* either(DType dtype) {
 template <class... T>
 const MapKernel* where_among(DType dtype) {
   return for_dtype(Types<T...>{}, dtype, []<class E> {
-    using Bits = If<sizeof(E) <= 2, If<sizeof(E) == 1, u8, u16>, If<sizeof(E) == 4, u32, u64>>;
-    return &map_kernel<Where, E, If<parts<E> == 2 && sizeof(E) == 16, Complex<u64>, Bits>>;
+    return &map_kernel<Where, E, If<sizeof(E) == 16, Complex<u64>, KeyOf<E>>>;
   });
 }
 

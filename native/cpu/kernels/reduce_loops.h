@@ -3,17 +3,10 @@
 
 #include "cpu/kernels/access.h"
 #include "cpu/kernels/element_types.h"
+#include "shared/operator.h"
 
 namespace accarray::cpu {
 namespace {
-
-template <class Op>
-Op with_arguments(Arguments arguments) {
-  Op op = {};
-  op.count = arguments.count;
-  op.parameter = arguments.parameter;
-  return op;
-}
 
 // With two `streams`, a real operator takes complex elements, whose parts stay in alternate lanes.
 template <class Op, int streams>
@@ -151,7 +144,7 @@ struct ReduceLoops {
 
   [[gnu::flatten]] static void rows(const ReducePanel& shared_panel, States states, Arguments arguments) {
     const ReducePanel panel = in_lanes<streams>(shared_panel);
-    const Op op = with_arguments<Op>(arguments);
+    const Op op = with_arguments<Op>(arguments.count, arguments.parameter);
     constexpr int batch = wide_width / streams;
     auto run = [&](auto reduce) {
       for (Size row = 0; row < panel.rows; row += batch) {
@@ -200,7 +193,7 @@ struct ReduceLoops {
   [[gnu::flatten]] static void columns(const ReducePanel& shared_panel, States states, Arguments arguments) {
     constexpr int vectors = Op::fields <= 2 ? 4 : 2;
     const ReducePanel panel = in_lanes<streams>(shared_panel);
-    const Op op = with_arguments<Op>(arguments);
+    const Op op = with_arguments<Op>(arguments.count, arguments.parameter);
     const Size height = sweep_height(panel.input[0].stride), count = lesser<Size>(width, panel.columns);
     for (Size top = 0; top < panel.rows; top += height) {
       const Size bottom = lesser(top + height, panel.rows);
@@ -229,7 +222,7 @@ struct Finish {
   using Result = If<sizeof(Op{}.finish(Total{})) == vector_bytes, Lane, Complex<Lane>>;
 
   [[gnu::flatten]] static void run(States states, Size count, Arguments arguments, char* output) {
-    const Op op = with_arguments<Op>(arguments);
+    const Op op = with_arguments<Op>(arguments.count, arguments.parameter);
     for (Size i = 0; i < count * streams; i += lanes<Lane>) {
       store<Result>(output + i * sizeof(Result), op.finish(load_state<Native<Lane>, Op::fields>(states, i)));
     }

@@ -2,6 +2,7 @@
 #include <type_traits>
 
 #include "cpu/dispatch.h"
+#include "cpu/kernels/element_types.h"
 #include "cpu/operations.h"
 #include "cpu/sort/counting.h"
 #include "cpu/sort/words.h"
@@ -13,19 +14,8 @@ namespace {
 
 template <class Key>
 KeyCodec<Key> codec_for(DType dtype, bool descending) {
-  using enum DType;
-  switch (dtype) {
-    case bfloat16:
-      return KeyCodec<Key>::floating(BFloat16::mantissa_bits, descending);
-    case float16:
-      return KeyCodec<Key>::floating(Float16::mantissa_bits, descending);
-    case float32:
-      return KeyCodec<Key>::floating(23, descending);
-    case float64:
-      return KeyCodec<Key>::floating(52, descending);
-    default:
-      return KeyCodec<Key>::integer(int8 <= dtype && dtype <= int64, descending);
-  }
+  using Sortable = Types<Bool, i8, i16, i32, i64, u8, u16, u32, u64, BFloat16, Float16, float, double>;
+  return for_dtype(Sortable{}, dtype, [=]<class T> { return codec_of<T, Key>(descending); });
 }
 
 // Gives sorted values, or with `indices` the places that they came from.

@@ -1,0 +1,195 @@
+"""One GPU as a Backend: our kernels, and CuPy made to behave as NumPy does."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import cupy
+import cupyx
+import numpy as np
+
+from .. import Data, Operand, Storage
+from .kernels import INT64, Kernels, address, check_writeable
+
+# CuPy's own kernels flush float32 subnormals to zero, so they get float64.
+_UNFLUSHED: dict[Storage, Storage] = {
+    np.dtype("float32"): np.dtype("float64"),
+    np.dtype("complex64"): np.dtype("complex128"),
+}
+
+
+class _OnDevice:
+    """A module whose functions run with our GPU current, and some of which are replaced."""
+
+    def __init__(self, backend: "CudaBackend", module: Any, **replaced: Any) -> None:
+        self._backend, self._module, self._replaced = backend, module, replaced
+
+    def __getattr__(self, name: str) -> Any:
+        found = self._replaced[name] if name in self._replaced else getattr(self._module, name)
+        return functools.partial(self._backend.quietly, found) if callable(found) else found
+
+
+def _cholesky(x: Data, upper: bool) -> Any:
+    if not upper:
+        return cupy.linalg.cholesky(x)
+    # The upper factor comes from the upper triangle.
+    return cupy.linalg.cholesky(x.swapaxes(-1, -2)).swapaxes(-1, -2)
+
+
+def _solve(a: Data, b: Data) -> Any:
+    if b.ndim > 1:
+        batch = np.broadcast_shapes(a.shape[:-2], b.shape[:-2])
+        a, b = (cupy.broadcast_to(x, batch + x.shape[-2:]) for x in (a, b))
+    return cupy.linalg.solve(a, b)
+
+
+def _bincount(x: Any, weights: Any = None, minlength: int = 0) -> Any:
+    if weights is None and x.size:
+        return cupy.bincount(x, minlength=minlength)
+    # CuPy adds weights with atomics, whose order changes from run to run.
+    return cupy.asarray(np.bincount(x.get(), None if weights is None else weights.get(), minlength))
+
+
+class CudaBackend(Kernels):
+    def __init__(self, index: int) -> None:
+        super().__init__(index)
+        self._tables: dict[int, tuple[Data, Data]] = {}
+        linalg = _OnDevice(
+            self,
+            cupy.linalg,
+            cholesky=_cholesky,
+            solve=_solve,
+            svdvals=functools.partial(cupy.linalg.svd, compute_uv=False),
+        )
+        self.library: Any = _OnDevice(
+            self,
+            cupy,
+            linalg=linalg,
+            fft=_OnDevice(self, cupy.fft),
+            bincount=_bincount,
+            isin=self._unflushed(cupy.isin),
+            searchsorted=self._unflushed(cupy.searchsorted),
+            take=self._checking_indices(cupy.take),
+            take_along_axis=self._checking_indices(cupy.take_along_axis),
+        )
+
+    def quietly(self, function: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
+        # By default CuPy returns nonsense for a singular matrix.
+        with self.current(), cupyx.errstate(linalg="raise"):
+            return function(*arguments, **options)
+
+    def _widened(self, x: Data) -> Data:
+        return self.cast(x, _UNFLUSHED[x.dtype]) if x.dtype in _UNFLUSHED else x
+
+    def _unflushed(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        return lambda *arrays, **options: function(*map(self._widened, arrays), **options)
+
+    def ufunc(
+        self, name: str, operands: tuple[Operand, ...], operand: Storage | None, out: Data | None, /
+    ) -> Data:
+        def read(x: Any) -> Any:
+            if operand is None:
+                return x
+            x = self.from_host(np.asarray(x, operand)) if isinstance(x, int | float | complex) else x
+            return self._widened(x if x.dtype == operand else self.cast(x, operand))
+
+        result: Data = getattr(self.library, name)(*map(read, operands))
+        if out is not None:
+            if np.broadcast_shapes(result.shape, out.shape) != out.shape:
+                raise ValueError(f"cannot broadcast shape {result.shape} into {out.shape}")
+            check_writeable(out)
+            self.assign(out, result)
+            return out
+        if operand in _UNFLUSHED and result.dtype.kind in "fc":
+            return self.cast(result, np.dtype("float32" if result.dtype.kind == "f" else "complex64"))
+        return result
+
+    def look_up(self, table: Data, x: Data, /) -> Data:
+        if id(table) not in self._tables:
+            with self.current():  # Blocking, because any stream may read it next.
+                self._tables[id(table)] = table, cupy.asarray(table, blocking=True)
+        return self._look_up(self._tables[id(table)][1], x)
+
+    def from_host(self, x: Data, /) -> Data:
+        copy: Data = self.library.asarray(x, blocking=True)
+        return copy
+
+    def to_host(self, x: Any, /) -> Data:
+        copy: Data = self.quietly(x.get)
+        return copy
+
+    def address(self, x: Data, /) -> int:
+        return address(x)
+
+    def to_dlpack(self, x: Data, /, **options: Any) -> Any:
+        if options["copy"] and options["dl_device"] in (None, x.__dlpack_device__()):
+            x, options["copy"] = self.cast(x, x.dtype), None
+        return self.quietly(x.__dlpack__, **options)
+
+    def _checked_key(self, x: Data, key: Any) -> tuple[Any, ...]:
+        """The key with its arrays on this GPU. Raises where CuPy would wrap an index around."""
+        parts = [
+            self.from_host(np.asarray(part) if len(part) else np.zeros(0, INT64))
+            if isinstance(part, list | tuple)
+            else self.from_host(part)
+            if isinstance(part, np.ndarray)
+            else part
+            for part in (key if isinstance(key, tuple) else [key])
+        ]
+        if any(isinstance(part, cupy.ndarray) for part in parts):
+            for extreme in ("min", "max"):
+                probe = [each for part in parts for each in self._probe(part, extreme)]
+                np.broadcast_to(False, x.shape)[tuple(probe)]
+        return tuple(parts)
+
+    def _probe(self, part: Any, extreme: str) -> list[Any]:
+        """Stands in for a part of a key, and is out of range if some element of that is."""
+        if not isinstance(part, cupy.ndarray):
+            return [part]
+        if part.dtype.kind not in "biu":
+            raise IndexError(f"an index array must have an integer or boolean dtype, not {part.dtype}")
+        if part.dtype.kind == "b" or part.size == 0:
+            return [slice(None)] * (part.ndim if part.dtype.kind == "b" else 1)
+        found = self.reduce(extreme, part, 2**part.ndim - 1, False, part.dtype, part.dtype, 0.0, None)
+        return [min(int(found.item()), 2**63 - 1)]
+
+    def _checking_indices(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        def take(x: Data, indices: Data, axis: int) -> Any:
+            self._checked_key(x, (*[slice(None)] * axis, indices))
+            return function(x, indices, axis)
+
+        return take
+
+    def get_item(self, x: Data, key: Any, /) -> Data:
+        parts = self._checked_key(x, key)
+        with self.current():
+            found = x[parts]
+        # One element comes as a copy, as in NumPy.
+        is_element = found.ndim == 0 and not any(part is ... for part in parts)
+        return self.cast(found, found.dtype) if is_element else found
+
+    def set_item(self, x: Data, key: Any, values: Data, /) -> None:
+        check_writeable(x)
+        parts = self._checked_key(x, key)
+        values = self.cast(values, values.dtype) if cupy.may_share_memory(x, values) else values
+        with self.current():
+            x[parts] = values
+
+
+def device_count() -> int:
+    try:
+        return int(cupy.cuda.runtime.getDeviceCount())
+    except cupy.cuda.runtime.CUDARuntimeError as error:
+        raise RuntimeError(
+            f"CUDA is not usable ({error}): it needs an NVIDIA GPU, and a driver for this release of CuPy"
+        ) from error
+
+
+def current_index() -> int:
+    return int(cupy.cuda.runtime.getDevice())
+
+
+def from_dlpack(x: Any) -> tuple[Data, int]:
+    """A CuPy array over the memory of another library's, and the index of its GPU."""
+    shared = cupy.from_dlpack(x)
+    return shared, shared.device.id
