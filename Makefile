@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 SOURCES := pyproject.toml CMakeLists.txt $(shell find accarray native -type f -not -name '*.pyc')
 
-.PHONY: demo test lint conformance
+.PHONY: demo test test-cuda test-scikit-learn lint conformance
 
 demo: $(VENV)/has-demo
 	$(BIN)/python examples/demo.py $(FILE)
@@ -11,10 +11,16 @@ demo: $(VENV)/has-demo
 test: $(VENV)/has-test
 	$(BIN)/python -m pytest
 
+test-cuda: $(VENV)/has-test-cuda
+	$(BIN)/python -m pytest --cuda --numprocesses=auto --maxprocesses=8
+
+test-scikit-learn: $(VENV)/has-test
+	$(BIN)/python conformance/run_scikit_learn.py
+
 lint: $(VENV)/has-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	find native -name '*.h' -o -name '*.cpp' | xargs $(BIN)/clang-format --dry-run --Werror
+	find native tests -name '*.h' -o -name '*.cpp' | xargs $(BIN)/clang-format --dry-run --Werror
 	$(BIN)/mypy
 
 conformance: $(VENV)/has-conformance

@@ -128,7 +128,7 @@ def scan(name: str, x: Array, axis: int | None, dtype: DType, initial: float | N
     if axis is None:
         if data.ndim > 1:
             raise ValueError(f"axis is required for an array of {data.ndim} dimensions")
-        axis, data = 0, data.reshape(-1)
+        axis, data = 0, data if data.ndim else data[None]
     first = None if initial is None else np.asarray(initial)
     return Array(
         device._backend.scan(name, data, axis_index(axis, data.ndim), dtype._storage, first), dtype, device

@@ -11,6 +11,7 @@ from ._array import Array
 from ._backends import Data, cpu
 from ._devices import CPU, DeviceLike, as_device, cuda
 from ._dtypes import BY_STORAGE, DType, Scalar, as_dtype, bfloat16, check_cast, float64
+from ._manipulation import stack
 
 Shape = int | Sequence[int]
 
@@ -51,6 +52,11 @@ def _from_object(obj: Any, dtype: DType | None) -> tuple[Array, bool]:
             return from_dlpack(obj), False
         data = np.asarray(obj)
         return from_numpy(data), not data.dtype.isnative
+    first = obj
+    while isinstance(first, list | tuple) and first:
+        first = first[0]
+    if type(first) is Array and isinstance(obj, list | tuple):
+        return stack([asarray(part, dtype=dtype, device=first._device) for part in obj]), True
     if dtype is not None and dtype.kind in "iu":
         # NumPy checks that each Python integer fits.
         return from_numpy(np.asarray(obj, dtype=dtype._storage)), True

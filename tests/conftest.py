@@ -24,23 +24,23 @@ def pytest_addoption(parser):
     )
 
 
-def gpus(config):
-    """The devices to test: the first real GPU, or else an emulated one for each warp width."""
-    if not hasattr(config, "gpus"):
-        import cupy
-        import emulator
+def pytest_configure(config):
+    if not config.option.cuda:
+        config.backends = _accarray.instruction_sets()
+        return
+    import cupy
+    import emulator
 
-        config.is_emulated = not cupy.is_available()
-        if config.is_emulated:
-            emulator.install()
-        config.gpus = ["cuda:0", "cuda:1"] if config.is_emulated else ["cuda:0"]
-    return config.gpus
+    config.is_emulated = not cupy.is_available()
+    if config.is_emulated:
+        emulator.install()
+    # The emulator has one device for each warp width.
+    config.backends = ["cuda:0", "cuda:1"] if config.is_emulated else ["cuda:0"]
 
 
 def pytest_report_header(config):
-    if config.option.cuda and gpus(config):
-        return "CUDA: no GPU, so kernels run in the emulator" if config.is_emulated else "CUDA: on a real GPU"
-    return f"instruction sets: {', '.join(_accarray.instruction_sets())}"
+    emulated = config.option.cuda and config.is_emulated
+    return f"backends: {', '.join(config.backends)}" + (" (emulated, because there is no GPU)" * emulated)
 
 
 def pytest_ignore_collect(collection_path, config):
@@ -49,20 +49,20 @@ def pytest_ignore_collect(collection_path, config):
 
 def pytest_generate_tests(metafunc):
     if "backend" in metafunc.fixturenames:
-        targets = gpus(metafunc.config) if metafunc.config.option.cuda else _accarray.instruction_sets()
+        targets = metafunc.config.backends
         # Only kernels whose threads cooperate can tell one warp width from another.
         if metafunc.config.option.cuda and not metafunc.definition.get_closest_marker("warps"):
             targets = targets[:1]
         metafunc.parametrize("backend", targets, indirect=True, scope="module")
 
 
+def is_for_gpus(item):
+    return "backend" in item.fixturenames or item.path.parent.name == "cuda"
+
+
 def pytest_collection_modifyitems(config, items):
     if config.option.cuda:
-        items[:] = [
-            item
-            for item in items
-            if "backend" in item.fixturenames and not item.get_closest_marker("cpu_only")
-        ]
+        items[:] = [item for item in items if is_for_gpus(item) and not item.get_closest_marker("cpu_only")]
 
 
 def pytest_make_parametrize_id(val):

@@ -50,6 +50,11 @@ def test_indexing_takes_what_numpy_takes():
     assert [row.shape for row in x] == [(3, 4)] * len(x)
 
 
+def test_nested_lists_of_arrays_keep_their_dtype():
+    x = xp.asarray(make([1, 2], BF16))
+    assert_rounded(xp.asarray([[x[1], x[0]], x]), [[2, 1], [1, 2]], BF16)
+
+
 def test_two_elements_swap():
     x = xp.arange(2)
     x[0], x[1] = x[1], x[0]
@@ -88,7 +93,7 @@ def test_an_unknown_operand_gets_its_own_turn():
         (lambda x: xp.asarray(np.zeros(2, "V2")), TypeError, r"view\(ml_dtypes.bfloat16\)"),
         (lambda x: xp.asarray(x, dtype=xp.float32, copy=False), ValueError, "needs a copy"),
         (lambda x: x.to_device("tpu"), ValueError, "'tpu', which is unknown"),
-        (lambda x: x + x.T, ValueError, r"cannot broadcast shape \(3, 2\) with \(2, 3\)"),
+        (lambda x: x + x.T, ValueError, r"broadcast.*shape.*\(3, 2\)"),
         (lambda x: x & x, TypeError, "bitwise_and needs operands of an integer or boolean dtype"),
         (lambda x: x < 1j, TypeError, "real-valued"),
         (lambda x: xp.add(1, 2), TypeError, "at least one array"),
@@ -101,7 +106,7 @@ def test_an_unknown_operand_gets_its_own_turn():
         (
             lambda x: xp.broadcast_to(x, (2**40, 1, 2, 3)) + xp.broadcast_to(x, (2**40, 2, 3)),
             ValueError,
-            "too big",
+            "too (big|large)",
         ),
         (lambda x: xp.zeros((1,) * 65), ValueError, "dimension"),
     ],

@@ -74,4 +74,5 @@ def test_trace_and_rank_of_a_large_bfloat16_matrix():
 
 def test_results_do_not_share_the_input():
     x = xp.eye(2)
-    assert not np.shares_memory(xp.linalg.matrix_power(x, 1), x)
+    xp.linalg.matrix_power(x, 1)[0, 0] = 5
+    assert float(x[0, 0]) == 1

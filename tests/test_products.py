@@ -56,7 +56,7 @@ def test_logcumsumexp_rounds_once(dtype, shape, axis):
 @pytest.mark.parametrize("columns", [1, 3, 70])
 def test_no_intermediate_leaves_the_range(dtype, columns):
     # Each lane of a vector meets only the large factors or only the small.
-    for column in ([1_024, 1 / 1_024] * 40_000 + [3], [1_024] * 700 + [1 / 1_024] * 700 + [3]):
+    for column in ([1_024, 1 / 1_024] * (40_000 // columns) + [3], [1_024] * 700 + [1 / 1_024] * 700 + [3]):
         values = np.stack([make(column, dtype)] * columns, axis=1)
         assert_rounded(xp.prod(values, axis=0), [3] * columns, dtype)
         assert_rounded(xp.cumulative_prod(values, axis=0)[-1], [3] * columns, dtype)

@@ -77,7 +77,8 @@ std::vector<int> shuffled(int count) {
 }
 
 bool agree(int first, int count) {
-  return std::all_of(fibers + first, fibers + first + count, [&](const Fiber& fiber) { return fiber.waits == fibers[first].waits; });
+  return std::all_of(fibers + first, fibers + first + count,
+                     [&](const Fiber& fiber) { return fiber.waits == fibers[first].waits; });
 }
 
 // False if threads reach different barriers.

@@ -122,7 +122,10 @@ class CudaBackend(Kernels):
         return address(x)
 
     def to_dlpack(self, x: Data, /, **options: Any) -> Any:
-        if options["copy"] and options["dl_device"] in (None, x.__dlpack_device__()):
+        stays = options["dl_device"] in (None, x.__dlpack_device__())
+        if options["copy"] is False and not stays:
+            raise BufferError(f"copy=False, but leaving cuda:{self.index} needs a copy")
+        if options["copy"] and stays:
             x, options["copy"] = self.cast(x, x.dtype), None
         return self.quietly(x.__dlpack__, **options)
 
