@@ -31,6 +31,12 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_instruction_set(avx512 -march=x86-64-v4 -mtune=icelake-server -mprefer-vector-width=512)
 endif()
 
+if(ACCARRAY_SELF_TEST)
+  add_executable(self_test tests/native/self_test.cpp)
+  target_link_libraries(self_test PRIVATE cpu)
+  return()
+endif()
+
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
 find_package(nanobind CONFIG REQUIRED)
 nanobind_add_module(_accarray NOMINSIZE native/module.cpp)

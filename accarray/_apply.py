@@ -54,6 +54,8 @@ def axis_bits(axis: Axes, ndim: int) -> int:
     """A mask in which bit i is set if axis i is named. None names them all."""
     if axis is None:
         return (1 << ndim) - 1
+    if type(axis) is int and -ndim <= axis < ndim:
+        return 1 << axis % ndim
     if not isinstance(axis, (tuple, list)):
         return 1 << axis_index(axis, ndim)
     bits = sum({1 << axis_index(each, ndim) for each in axis})

@@ -52,10 +52,10 @@ def _from_object(obj: Any, dtype: DType | None) -> tuple[Array, bool]:
             return from_dlpack(obj), False
         data = np.asarray(obj)
         return from_numpy(data), not data.dtype.isnative
-    first = obj
+    first: Any = obj
     while isinstance(first, list | tuple) and first:
         first = first[0]
-    if type(first) is Array and isinstance(obj, list | tuple):
+    if isinstance(first, Array) and isinstance(obj, list | tuple):
         return stack([asarray(part, dtype=dtype, device=first._device) for part in obj]), True
     if dtype is not None and dtype.kind in "iu":
         # NumPy checks that each Python integer fits.

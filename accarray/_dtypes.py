@@ -1,7 +1,6 @@
 """The dtypes and their categories."""
 
 import builtins
-from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -16,21 +15,15 @@ Kind = Literal["b", "i", "u", "f", "c"]
 class DType:
     """The type of an array's elements. Each exists once, so `==` and `is` agree."""
 
+    _storage: Storage
+
     def __init__(self, name: str, kind: Kind, itemsize: int) -> None:
         self.name = name
         self.kind = kind
         self.itemsize = itemsize
+        if type(self) is DType:
+            self._storage = np.dtype(name)
         BY_NAME[name] = self
-
-    @cached_property
-    def _storage(self) -> Storage:
-        if self is bfloat16:
-            # Importing it takes most of a second, which programs without bfloat16 need not pay.
-            import ml_dtypes
-
-            storage: Storage = np.dtype(ml_dtypes.bfloat16)
-            return storage
-        return np.dtype(self.name)
 
     @property
     def dtype(self) -> Storage:
@@ -47,6 +40,20 @@ class DType:
         return accarray._pickling.reduced("dtype", self.name)
 
 
+class _UnloadedBFloat16(DType):
+    """Importing ml_dtypes takes most of a second, which programs without bfloat16 need not pay."""
+
+    def __getattr__(self, name: str) -> Storage:
+        if name != "_storage":
+            raise AttributeError(name)
+        import ml_dtypes
+
+        storage: Storage = np.dtype(ml_dtypes.bfloat16)
+        self._storage = storage
+        self.__class__ = DType  # type: ignore[assignment]  # Attributes are slower with __getattr__.
+        return storage
+
+
 BY_NAME: dict[str, DType] = {}
 
 bool = DType("bool", "b", 1)
@@ -58,7 +65,7 @@ uint8 = DType("uint8", "u", 1)
 uint16 = DType("uint16", "u", 2)
 uint32 = DType("uint32", "u", 4)
 uint64 = DType("uint64", "u", 8)
-bfloat16 = DType("bfloat16", "f", 2)
+bfloat16: DType = _UnloadedBFloat16("bfloat16", "f", 2)
 float16 = DType("float16", "f", 2)
 float32 = DType("float32", "f", 4)
 float64 = DType("float64", "f", 8)
@@ -105,7 +112,7 @@ BY_STORAGE = _ByStorage()
 
 def as_dtype(dtype: object) -> DType:
     """One of our dtypes, or NumPy's spelling of one."""
-    if type(dtype) is DType:
+    if isinstance(dtype, DType):
         return dtype
     if isinstance(dtype, np.dtype | type):
         return BY_STORAGE[np.dtype(dtype)]

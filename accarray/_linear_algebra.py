@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from . import _panels
 from ._apply import axis_index, cast, checked, checked_matrices, common_device, reduce, wrap
 from ._array import Array
-from ._dtypes import HALVES, float32
+from ._dtypes import HALVES
 from ._manipulation import broadcast_arrays, moveaxis, permute_dims, reshape
-from ._promotion import promote
+from ._promotion import FOR_LIBRARIES, promote
 
 
 def matmul(x1: Array, x2: Array, /) -> Array:
@@ -18,12 +18,13 @@ def matmul(x1: Array, x2: Array, /) -> Array:
     backend, a, b = device._backend, x1._data, x2._data
     if a.ndim == 0 or b.ndim == 0 or a.shape[-1] != b.shape[-min(b.ndim, 2)]:
         raise ValueError(f"matmul cannot multiply arrays of shapes {a.shape} and {b.shape}")
-    if dtype not in HALVES:
+    widens_much = any(x._dtype is not dtype and x.size > _panels.PANEL_ELEMENTS for x in (x1, x2))
+    if dtype not in HALVES and not (widens_much and dtype.kind in "fc"):
         return wrap(
             backend.quietly(backend.library.matmul, cast(x1, dtype)._data, cast(x2, dtype)._data), device
         )
     rows, columns = a if a.ndim > 1 else a[None], b if b.ndim > 1 else b[:, None]
-    product = _panels.matmul(backend, rows, columns, float32._storage, dtype._storage)
+    product = _panels.matmul(backend, rows, columns, FOR_LIBRARIES[dtype]._storage, dtype._storage)
     return wrap(product[..., slice(None) if a.ndim > 1 else 0, slice(None) if b.ndim > 1 else 0], device)
 
 

@@ -51,7 +51,8 @@ def stack(arrays: Sequence[Array], /, *, axis: int = 0) -> Array:
 
 def unstack(x: Array, /, *, axis: int = 0) -> tuple[Array, ...]:
     """Views of the slices along `axis`."""
-    return tuple(moveaxis(checked("unstack", x), axis, 0))
+    x = moveaxis(checked("unstack", x), axis, 0)
+    return tuple([x._with(x._data[i, ...]) for i in range(len(x))])
 
 
 def expand_dims(x: Array, /, axis: int | tuple[int, ...] = 0) -> Array:

@@ -1,4 +1,4 @@
-"""Matrix products of halves: BLAS on widened panels, so that extra memory does not grow with the input."""
+"""Matrix products that widen: BLAS on panels, so that extra memory does not grow with the input."""
 
 import itertools
 import math
@@ -44,6 +44,9 @@ def _even_tile(extent: int) -> int:
 
 
 def _fill_tile(backend: Backend, a: Data, b: Data, wide: Storage, out: Data) -> None:
+    def widened(panel: Data) -> Data:
+        return panel if panel.dtype == wide else backend.cast(panel, wide)
+
     # Given one panel and its transpose, BLAS computes half of the symmetric product.
     is_gram = len({(x.shape, x.strides, x.dtype) for x in (a.mT, b)}) == 1 and backend.address(
         a
@@ -51,8 +54,8 @@ def _fill_tile(backend: Backend, a: Data, b: Data, wide: Storage, out: Data) -> 
     step = max(1, PANEL_ELEMENTS // max(a.shape[-2], b.shape[-1]))
     total: Any = None
     for first in range(0, max(1, a.shape[-1]), step):
-        right = backend.cast(b[..., first : first + step, :], wide)
-        left = right.mT if is_gram else backend.cast(a[..., first : first + step], wide)
+        right = widened(b[..., first : first + step, :])
+        left = right.mT if is_gram else widened(a[..., first : first + step])
         product = backend.quietly(backend.library.matmul, left, right)
-        total = product if total is None else backend.map("add", (total, product), wide, wide, total)
+        total = product if total is None else backend.ufunc("add", (total, product), wide, total)
     backend.assign(out, total)

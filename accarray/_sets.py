@@ -2,16 +2,17 @@
 
 from typing import NamedTuple
 
-from ._apply import checked, delegate
+from ._apply import cast, checked, delegate
 from ._array import Array
 from ._creation import empty_like, ones
 from ._dtypes import bool as bool_
+from ._dtypes import uint16
 from ._elementwise.dispatch import Value
 from ._elementwise.elementary import imag, real
 from ._manipulation import reshape
 from ._searching import comparable, nonzero
 from ._sorting import argsort, sort
-from ._statistical import cumulative_sum
+from ._statistical import cumulative_sum, max, min
 
 
 class UniqueAllResult(NamedTuple):
@@ -48,6 +49,12 @@ def _runs(ordered: Array) -> Array:
 def unique_counts(x: Array, /) -> UniqueCountsResult:
     """The distinct values, and how often each occurs."""
     flat = reshape(checked("unique_counts", x), (-1,))
+    if flat._dtype.kind in "iu" and flat._dtype.itemsize > 2 and flat.size > 2**14:
+        # Labels span a small range, and 16-bit keys are sorted by counting.
+        least = min(flat)
+        if int(max(flat)) - int(least) < 2**16:
+            offsets, counts = unique_counts(cast(flat, uint16) - cast(least, uint16))
+            return UniqueCountsResult(cast(offsets, flat._dtype) + least, counts)
     ordered = flat[_order(flat)] if flat._dtype.kind == "c" else sort(flat)
     (bounds,) = nonzero(_runs(ordered))
     return UniqueCountsResult(ordered[bounds[:-1]], bounds[1:] - bounds[:-1])

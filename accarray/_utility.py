@@ -1,6 +1,6 @@
 """Utility functions."""
 
-from ._apply import Axes, axis_index, axis_tuple, cast, checked, delegate
+from ._apply import Axes, axis_index, axis_tuple, cast, checked, delegate, reduce
 from ._array import Array
 from ._creation import asarray
 from ._data_types import result_type
@@ -10,16 +10,23 @@ from ._promotion import as_scalar, promote
 from ._searching import truth
 
 
+def _test(function: str, extreme: str, x: Array, axis: Axes, keepdims: bool) -> Array:
+    x = truth(function, x)
+    axes = axis_tuple(axis, x.ndim)
+    # The library stops early along one long run, but is slow over many short rows.
+    if len(axes) < x.ndim and x.size > 0 and x.shape[-1] < 256:
+        return reduce(extreme, x, axes, keepdims, x._dtype)
+    return delegate(function, x, axis=axes, keepdims=keepdims)
+
+
 def all(x: Array, /, *, axis: Axes = None, keepdims: bool = False) -> Array:
     """Whether no element over `axis` is 0."""
-    x = truth("all", x)
-    return delegate("all", x, axis=axis_tuple(axis, x.ndim), keepdims=keepdims)
+    return _test("all", "min", x, axis, keepdims)
 
 
 def any(x: Array, /, *, axis: Axes = None, keepdims: bool = False) -> Array:
     """Whether some element over `axis` is not 0."""
-    x = truth("any", x)
-    return delegate("any", x, axis=axis_tuple(axis, x.ndim), keepdims=keepdims)
+    return _test("any", "max", x, axis, keepdims)
 
 
 def diff(

@@ -27,7 +27,7 @@ def large_cells(family: str, seed: int) -> Iterator[Cell]:
 
 def seconds(call: Call) -> float:
     """All three libraries work in the default stream."""
-    times = []
+    times: list[float] = []
     while len(times) < 2 or (len(times) < 6 and times[-1] < 0.1):
         start, end = cupy.cuda.Event(), cupy.cuda.Event()
         start.record()
@@ -47,12 +47,10 @@ def measure(cell: Cell) -> float:
     name = {"cumulative_sum": "cumsum", "cumulative_prod": "cumprod"}.get(cell.op, cell.op)
     # CuPy lacks some functions, and fails to compile others for bfloat16.
     with contextlib.suppress(Exception):
-        call = (
-            (lambda y: cupy.argsort(y, cell.axis))
-            if name == "argsort"
-            else yardstick.standard_call(cupy, name, cell.axis)
+        call = yardstick.standard_call(cupy, name, cell.axis)
+        peers["cupy"] = seconds(
+            lambda: cupy.argsort(shared, cell.axis) if name == "argsort" else call(shared)
         )
-        peers["cupy"] = seconds(lambda: call(shared))
     ratio, rate = min(peers.values()) / ours, x.nbytes / ours / 1e9
     others = ", ".join(f"{peer} {time * 1e6:.0f}" for peer, time in peers.items())
     print(f"{cell!s:48}{ours * 1e6:9.0f} us{rate:7.0f} GB/s of input{ratio:7.2f}x  ({others})", flush=True)

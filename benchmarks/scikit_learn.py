@@ -1,4 +1,4 @@
-"""scikit-learn on accarray: time on float32 beside NumPy and PyTorch, or with --halves the dtypes and errors."""
+"""Times scikit-learn on float32 beside NumPy and PyTorch. With --halves, prints dtypes and errors."""
 
 import argparse
 import math

@@ -9,7 +9,6 @@ import contextlib
 import inspect
 import itertools
 import math
-import operator
 import time
 import warnings
 from collections.abc import Callable
@@ -85,7 +84,7 @@ def calls() -> dict[str, Call]:
         "x - y[0]": lambda m, x, y: x - y[0],
         "x ** 2": lambda m, x, y: x**2,
         "x > 3": lambda m, x, y: x > 3,
-        "copy += y": lambda m, x, y: operator.iadd(m.asarray(x, copy=True), y),
+        "copy += y": lambda m, x, y: m.asarray(x, copy=True).__iadd__(y),
     }
     for name in sorted(set(xp.__all__) - UNTIMED - found.keys()):
         if inspect.isfunction(getattr(xp, name)):

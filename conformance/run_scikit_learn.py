@@ -20,7 +20,7 @@ def main() -> int:
         if uses_namespaces.search(path.read_text("utf-8"))
     ]
     options = ["-p", "scikit_learn_plugin", "-p", "no:cacheprovider", "--import-mode=importlib", "--quiet"]
-    return pytest.main(
+    status: int = pytest.main(
         [
             *options,
             "--config-file",
@@ -32,6 +32,7 @@ def main() -> int:
             *sys.argv[1:],
         ]
     )
+    return status
 
 
 if __name__ == "__main__":

@@ -133,6 +133,23 @@ def test_nextafter_visits_every_value_in_order(dtype):
     assert_rounded(xp.nextafter(make([np.nan, 1], dtype), make([1, np.nan], dtype)), [np.nan] * 2, dtype)
 
 
+@pytest.mark.parametrize("dtype", [F32, F64])
+@pytest.mark.parametrize("name", ["floor", "ceil", "trunc", "round", "sqrt"])
+def test_rounding_keeps_signs_and_large_values(dtype, name):
+    near_whole = [2.0**k + d for k in (22, 23, 24, 51, 52, 53) for d in (-1, -0.5, 0.5, 1)]
+    values = make([0, 0.3, 0.5, 0.7, 1.5, 2.5, 1e30, np.inf, *near_whole], dtype)
+    values = values if name == "sqrt" else np.concatenate([values, -values])
+    assert bits(getattr(xp, name)(values)) == bits(getattr(np, name)(values))
+
+
+@pytest.mark.parametrize("dtype", [*HALVES, F32])
+def test_division_with_a_remainder_near_whole_quotients(dtype):
+    b = uniform(9_000, dtype, -2, 2)
+    a = make(wide(b) * np.random.default_rng(1).integers(-30_000, 30_000, b.size), dtype)
+    assert_rounded(xp.floor_divide(a, b), wide(a) // wide(b), dtype)
+    assert_rounded(xp.remainder(a, b), wide(a) % wide(b), dtype)
+
+
 @given(st.data(), st.sampled_from(REALS), st.sampled_from(REALS))
 def test_any_layouts_and_dtypes_broadcast(data, first, second):
     a = data.draw(strided_arrays(lambda shape, seed: uniform(shape, first, -9, 9, seed), 0))

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from oracle import BF16, F16, F32, HALVES, assert_close, assert_rounded, make, uniform, wide
+from oracle import BF16, C128, F16, F32, F64, HALVES, assert_close, assert_rounded, make, uniform, wide
 
 import accarray as xp
 from accarray import _panels
@@ -50,6 +50,13 @@ def test_mixed_dtypes_promote():
     a, b = make([[1, 2]], BF16), make([[1 + 2.0**-10], [4]], F16)
     assert_rounded(xp.matmul(a, b), [[9 + 2.0**-10]], F32)
     assert_rounded(xp.matmul(a, np.array([3, 4], np.int8)), [11], BF16)
+
+
+@pytest.mark.parametrize("other", [F64, C128])
+def test_a_large_operand_is_widened_in_panels(other, monkeypatch):
+    monkeypatch.setattr(_panels, "PANEL_ELEMENTS", 200)
+    a, b = uniform((30, 70), F32), uniform((70, 9), other)
+    assert_close(xp.matmul(a, b), wide(a) @ b, other, ulps=16)
 
 
 def test_in_place_product():

@@ -1,9 +1,15 @@
-"""Operations make no widened or contiguous copy of their input."""
+"""Operations make no widened or contiguous copy of their input, leak nothing, and survive a memory cap."""
 
+import contextlib
+import gc
 import subprocess
 import sys
 
+import ml_dtypes
+import numpy as np
 import pytest
+
+import accarray as xp
 
 # Measures the peak of a fresh process, which counts the kernels' own allocations as well as NumPy's.
 PROGRAM = """
@@ -45,3 +51,41 @@ def test_extra_memory_is_small_beside_the_input():
     program = PROGRAM.format(calls=list(BUDGETS))
     used = subprocess.check_output([sys.executable, "-c", program], text=True, timeout=120).split()
     assert {call: int(n) for call, n in zip(BUDGETS, used, strict=True) if int(n) > BUDGETS[call]} == {}
+
+
+def test_calls_leak_no_references():
+    values = np.ones((2, 3), ml_dtypes.bfloat16)
+    x = xp.asarray(values)
+
+    class Foreign:
+        __dlpack__, __dlpack_device__ = x.__dlpack__, x.__dlpack_device__
+
+    def counts_after(rounds):
+        for _ in range(rounds):
+            xp.sum(x), xp.sort(x), xp.exp(x), xp.cumulative_sum(x, axis=0, include_initial=True)
+            xp.from_dlpack(Foreign()).__imul__(x[0])
+            with contextlib.suppress(ValueError):
+                x + x.T
+        gc.collect()
+        return np.array([sys.getrefcount(values), sys.getrefcount(values.dtype), sys.getallocatedblocks()])
+
+    before = counts_after(100)
+    assert (counts_after(5_000) - before < [1, 1, 500]).all()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_a_memory_cap_raises_and_the_next_call_works():
+    program = """
+import resource, accarray as xp
+x = xp.broadcast_to(xp.ones(1, dtype=xp.float32), (2**26,))
+used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (used + 2**28 + 2**25,) * 2)
+xp.set_num_threads(2)
+# The output of the first is too large. That of the second fits, but its working memory does not.
+for function in (xp.argsort, xp.sort):
+    try:
+        function(x)
+    except MemoryError:
+        print(float(xp.mean(x)))
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True, timeout=120) == "1.0\n1.0\n"

@@ -20,6 +20,17 @@ def test_unique_follows_the_sort_order(dtype):
     assert xp.unique_all(x[:0]).inverse_indices.shape == (0, 4)
 
 
+@pytest.mark.parametrize(
+    ("dtype", "least"), [("int32", -9), ("int64", -(2**63)), ("uint64", 2**64 - 2**16 - 1)]
+)
+@pytest.mark.parametrize("span", [2, 2**16 - 1, 2**16])
+def test_many_integers_in_a_small_range(dtype, least, span):
+    values = np.random.default_rng(0).integers(least, least + span, 20_000, dtype, endpoint=True)
+    values[:2] = least, least + span
+    for found, expected in zip(xp.unique_counts(values), np.unique(values, return_counts=True), strict=True):
+        assert_equal(found, expected)
+
+
 def test_complex_values_are_ordered_by_real_part_first():
     assert xp.unique_values(np.array([2j, 1 - 1j, 1j, 2j], C64)).tolist() == [1j, 2j, 1 - 1j]
 

@@ -1,8 +1,12 @@
 import concurrent.futures
+import ctypes
+import itertools
 import multiprocessing
 import os
+import platform
 import subprocess
 import sys
+import threading
 
 import numpy as np
 import pytest
@@ -50,11 +54,50 @@ def test_python_threads_call_at_once_while_the_thread_count_changes(set_threads)
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
-def test_a_forked_child_has_a_pool_of_its_own(set_threads):
+@pytest.mark.parametrize("method", multiprocessing.get_all_start_methods())
+def test_a_child_process_has_a_pool_of_its_own(set_threads, method):
     set_threads(3)
     expected = work()
-    with multiprocessing.get_context("fork").Pool(2) as children:
+    with multiprocessing.get_context(method).Pool(2) as children:
         assert children.map_async(work, range(2)).get(timeout=60) == [expected] * 2
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_fork_during_a_parallel_call(set_threads):
+    set_threads(3)
+    expected, x, done = work(), xp.ones(10**7), threading.Event()
+
+    def keep_busy():
+        while not done.is_set():
+            xp.cumulative_sum(x)
+
+    with concurrent.futures.ThreadPoolExecutor(1) as executor:
+        executor.submit(keep_busy)
+        try:
+            with multiprocessing.get_context("fork").Pool(3) as children:
+                assert children.map_async(work, range(3)).get(timeout=60) == [expected] * 3
+        finally:
+            done.set()
+
+
+@pytest.mark.parametrize("dtype", [F16, F32, F64])
+@pytest.mark.parametrize("shape", [(200_000,), (40, 5_000), (4_000, 50)])
+def test_sorting_an_array_that_another_thread_writes_stays_in_bounds(dtype, shape):
+    values, done = uniform(shape, dtype), threading.Event()
+    versions = [uniform(shape, dtype, -9, 9), np.full(shape, np.nan, dtype), np.full(shape, -0.0, dtype)]
+
+    def keep_writing():
+        for version in itertools.cycle(versions):
+            values[...] = version
+            if done.is_set():
+                return
+
+    with concurrent.futures.ThreadPoolExecutor(1) as executor:
+        executor.submit(keep_writing)
+        try:
+            assert {(xp.sort(values).shape, xp.argsort(values).shape) for _ in range(10)} == {(shape, shape)}
+        finally:
+            done.set()
 
 
 def test_omp_num_threads_sets_the_default_and_workers_do_not_block_exit():
@@ -78,6 +121,19 @@ def test_the_environment_chooses_the_instruction_set():
     assert "ACCARRAY_ISA is 'mmx'" in python(code, ACCARRAY_ISA="mmx").stderr
 
 
-def test_the_callers_floating_point_mode_is_kept():
-    xp.sum(xp.asarray(uniform(100_000, BF16)))
-    assert (np.array([2.0**-1022]) / 2).view(np.uint64)[0] != 0
+@pytest.mark.skipif(
+    sys.platform != "linux" or platform.machine() != "x86_64", reason="sets MXCSR through glibc"
+)
+def test_kernels_ignore_and_keep_the_callers_floating_point_mode():
+    libm, tiny = ctypes.CDLL("libm.so.6"), xp.asarray(np.full(200_000, 2.0**-149, F32))
+    usual, flushing, after = ((ctypes.c_uint32 * 8)() for _ in range(3))
+    libm.fegetenv(usual)
+    flushing[:] = [*usual[:7], usual[7] | 0xE040]  # Flushes subnormals, and rounds towards zero.
+    libm.fesetenv(flushing)
+    try:
+        found = xp.sum(tiny), tiny * 3
+        libm.fegetenv(after)
+    finally:
+        libm.fesetenv(usual)
+    assert after[7] & ~0x3F == flushing[7] & ~0x3F
+    assert (float(found[0]), float(found[1][-1])) == (200_000 * 2.0**-149, 3 * 2.0**-149)

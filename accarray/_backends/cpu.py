@@ -12,7 +12,8 @@ import numpy as np
 from . import Data, Operand, Storage
 
 library: Any = np
-get_item, set_item = operator.getitem, operator.setitem
+get_item: Any = operator.getitem
+set_item: Any = operator.setitem
 cast = _accarray.cast
 assign = _accarray.assign
 map = _accarray.map
@@ -35,10 +36,11 @@ def quietly(function: Callable[..., Any], /, *arguments: Any, **options: Any) ->
 
 
 def ufunc(name: str, operands: tuple[Operand, ...], operand: Storage | None, out: Data | None, /) -> Any:
-    signature = (*[operand] * len(operands), None)
-    if operand is None or (all(getattr(x, "dtype", None) is operand for x in operands) and out is None):
-        return _QUIET.copy().run(getattr(np, name), *operands)
-    return _QUIET.copy().run(getattr(np, name), *operands, out=out, signature=signature, casting="unsafe")
+    for x in operands:
+        if out is not None or (operand is not None and getattr(x, "dtype", None) is not operand):
+            signature = (operand,) * len(operands) + (None,)
+            return quietly(getattr(np, name), *operands, out=out, signature=signature, casting="unsafe")
+    return _QUIET.copy().run(getattr(np, name), *operands)
 
 
 def address(x: Data, /) -> int:

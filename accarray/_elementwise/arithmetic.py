@@ -44,23 +44,25 @@ class _Scaling(Binary):
         return super().choose(operands, dtype, device, out)
 
 
+def _may_be_taken_for_a_root(base: Any, exponent: Any) -> bool:
+    """NumPy takes a square root for an exponent of 0.5 that is broadcast, which is wrong at -inf and -0."""
+    if isinstance(exponent, Scalar):
+        return exponent == 0.5
+    return (
+        exponent.size == 1
+        or 0 in exponent.strides
+        or exponent.shape != getattr(base, "shape", exponent.shape)
+    )
+
+
 class _Power(Binary):
     def apply(self, x1: Value, x2: Value, out: Array | None = None) -> Array:
-        if type(x2) is int and x2 == 2 and type(x1) is Array and x1._dtype in REAL_FLOATS:
+        if type(x2) is int and x2 == 2 and type(x1) is Array and x1._dtype.kind != "b":
             return MULTIPLY.apply(x1, x1, out)
         return super().apply(x1, x2, out)
 
     def choose(self, operands: tuple[Operand, ...], dtype: DType, device: Device, out: Array | None) -> Array:
-        # NumPy takes a square root for an exponent of 0.5 that is broadcast, which is wrong at -inf and -0.
-        exponent: Any = operands[1]
-        may_be_root = (
-            exponent == 0.5
-            if isinstance(exponent, Scalar)
-            else exponent.size == 1
-            or 0 in exponent.strides
-            or exponent.shape != getattr(operands[0], "shape", exponent.shape)
-        )
-        if dtype.kind == "f" and may_be_root:
+        if dtype.kind == "f" and _may_be_taken_for_a_root(*operands):
             return self.compute(self.name, operands, dtype, device, out)
         return super().choose(operands, dtype, device, out)
 

@@ -66,15 +66,24 @@ class Binary:
         self.name, self.category, self.native, self.computes_in = name, category, native, computes_in
         self.ufunc = ufunc or name
         self.native_reals = native & REAL_FLOATS
+        self.gives: DType | None = None  # If not the dtype that it computes in.
 
     def apply(self, x1: Value, x2: Value, out: Array | None = None) -> Array:
         # The commonest calls need no promotion, and at small sizes the general path would double their cost.
-        if type(x1) is Array and (dtype := x1._dtype) in self.native_reals:
+        if type(x1) is Array and (dtype := x1._dtype) in self.native_reals and out is None:
             device = x1._device
-            if type(x2) is Array and x2._dtype is dtype and x2._device is device:
-                return self.compute(self.name, (x1._data, x2._data), dtype, device, out)
-            if type(x2) is float or type(x2) is int:
-                return self.compute(self.name, (x1._data, x2), dtype, device, out)
+            second: Any = None
+            if type(x2) is Array:
+                if x2._dtype is dtype and x2._device is device:
+                    second = x2._data
+            elif (type(x2) is float or type(x2) is int) and -65504 <= x2 <= 65504:
+                second = x2
+            if second is not None:
+                result = self.gives or dtype
+                data = device._backend.map(
+                    self.name, (x1._data, second), dtype._storage, result._storage, None
+                )
+                return Array(data, result, device)
         operands, dtype, device = gather(self.name, x1, x2)
         check_dtype(self.name, dtype, self.category)
         dtype = self.computes_in[dtype]
@@ -113,6 +122,7 @@ class Comparison(Binary):
 
     def __init__(self, name: str, category: Category) -> None:
         super().__init__(name, category, native=REAL_FLOATS)
+        self.gives = bool_
 
     def choose(self, operands: tuple[Operand, ...], dtype: DType, device: Device, out: Array | None) -> Array:
         if dtype.kind == "f" and not all(map(_is_whole, operands)):
@@ -142,7 +152,7 @@ def _is_whole(operand: Any) -> bool:
 
 
 class Unary:
-    """A function of one array. For a half it is a table of all 65,536 results, rounded from float64."""
+    """A function of one array. For a half with no kernel, it is a table of all 65,536 results."""
 
     def __init__(
         self,
@@ -151,6 +161,7 @@ class Unary:
         *,
         name: str | None = None,
         computes_in: Mapping[DType, DType] = AS_FLOATING,
+        native: Set[DType] = frozenset(),
         for_complex: Callable[[Any, Data], Data] | None = None,
     ) -> None:
         self.ufunc, self.category, self.computes_in, self.for_complex = (
@@ -159,13 +170,15 @@ class Unary:
             computes_in,
             for_complex,
         )
-        self.name = name or ufunc
+        self.name, self.native = name or ufunc, native
         self.tables: dict[DType, tuple[Data, DType]] = {}
 
     def apply(self, x: Array) -> Array:
         x = checked(self.name, x, self.category)
         dtype, device = x._dtype, x._device
         backend = device._backend
+        if dtype in self.native:
+            return run_kernel(self.name, (x._data,), dtype, device)
         if dtype in HALVES:
             table, dtype = self.tables.get(dtype) or self.tabulate(dtype)
             return Array(backend.look_up(table, x._data), dtype, device)

@@ -6,7 +6,7 @@ from .._creation import asarray, zeros_like
 from .._dtypes import HALVES, NUMERIC, REAL, float32
 from .._promotion import AS_FLOATING
 from . import complex_cases
-from .dispatch import UNCHANGED, Binary, Unary, Value
+from .dispatch import REAL_FLOATS, UNCHANGED, Binary, Unary, Value
 
 _ACOS = Unary("arccos", name="acos")
 _ACOSH = Unary("arccosh", name="acosh")
@@ -26,12 +26,12 @@ _LOG = Unary("log")
 _LOG1P = Unary("log1p", for_complex=complex_cases.log1p)
 _LOG2 = Unary("log2")
 _LOG10 = Unary("log10")
-_SQRT = Unary("sqrt")
-_CEIL = Unary("ceil", REAL, computes_in=UNCHANGED)
-_FLOOR = Unary("floor", REAL, computes_in=UNCHANGED)
-_TRUNC = Unary("trunc", REAL, computes_in=UNCHANGED)
+_SQRT = Unary("sqrt", native=REAL_FLOATS)
+_CEIL = Unary("ceil", REAL, native=REAL_FLOATS, computes_in=UNCHANGED)
+_FLOOR = Unary("floor", REAL, native=REAL_FLOATS, computes_in=UNCHANGED)
+_TRUNC = Unary("trunc", REAL, native=REAL_FLOATS, computes_in=UNCHANGED)
 _CONJ = Unary("conjugate", name="conj")
-_ROUND = Unary("rint", name="round")
+_ROUND = Unary("rint", name="round", native=REAL_FLOATS)
 _SIGN = Unary("sign", NUMERIC, computes_in=UNCHANGED, for_complex=complex_cases.sign)
 _ATAN2 = Binary("atan2", REAL, ufunc="arctan2", native=HALVES, computes_in=AS_FLOATING)
 _LOGADDEXP = Binary("logaddexp", REAL, native=HALVES | {float32}, computes_in=AS_FLOATING)

@@ -5,7 +5,15 @@ from .._dtypes import ANY, INTEGER, INTEGER_OR_BOOL, REAL
 from .._dtypes import bool as bool_
 from .dispatch import UNCHANGED, Binary, Comparison, Unary, Value
 
-_AS_BOOL = dict.fromkeys(ANY.dtypes, bool_)
+
+class _Logical(Binary):
+    def __init__(self, name: str) -> None:
+        super().__init__(name, ANY, computes_in=dict.fromkeys(ANY.dtypes, bool_))
+
+    def apply(self, x1: Value, x2: Value, out: Array | None = None) -> Array:
+        first, second = (x != 0 if type(x) is Array and x._dtype.kind == "f" else x for x in (x1, x2))
+        return super().apply(first, second, out)
+
 
 _EQUAL = Comparison("equal", ANY)
 _NOT_EQUAL = Comparison("not_equal", ANY)
@@ -13,9 +21,9 @@ _LESS = Comparison("less", REAL)
 _LESS_EQUAL = Comparison("less_equal", REAL)
 _GREATER = Comparison("greater", REAL)
 _GREATER_EQUAL = Comparison("greater_equal", REAL)
-_LOGICAL_AND = Binary("logical_and", ANY, computes_in=_AS_BOOL)
-_LOGICAL_OR = Binary("logical_or", ANY, computes_in=_AS_BOOL)
-_LOGICAL_XOR = Binary("logical_xor", ANY, computes_in=_AS_BOOL)
+_LOGICAL_AND = _Logical("logical_and")
+_LOGICAL_OR = _Logical("logical_or")
+_LOGICAL_XOR = _Logical("logical_xor")
 AND = Binary("bitwise_and", INTEGER_OR_BOOL)
 OR = Binary("bitwise_or", INTEGER_OR_BOOL)
 XOR = Binary("bitwise_xor", INTEGER_OR_BOOL)

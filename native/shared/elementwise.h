@@ -59,13 +59,24 @@ ACCARRAY_BINARY(MultiplyParts, Function, (V{a[0] * b[0], a[1] * b[0]}))
 ACCARRAY_BINARY(DivideParts, Function, (V{a[0] / b[0], a[1] / b[0]}))
 #undef ACCARRAY_BINARY
 
-struct Negate : Function {
+struct OfOne : Function {
   static constexpr int operands = 1;
-  template <class V>
-  static V of(V x) {
-    return -x;
-  }
 };
+
+#define ACCARRAY_UNARY(Name, expression) \
+  struct Name : OfOne {                  \
+    template <class V>                   \
+    static V of(V x) {                   \
+      return expression;                 \
+    }                                    \
+  };
+ACCARRAY_UNARY(Negative, -x)
+ACCARRAY_UNARY(Sqrt, square_root(x))
+ACCARRAY_UNARY(Round, round_to_nearest(x))
+ACCARRAY_UNARY(Floor, round_down(x))
+ACCARRAY_UNARY(Ceil, -round_down(-x))
+ACCARRAY_UNARY(Trunc, copy_sign(round_down(magnitude(x)), x))
+#undef ACCARRAY_UNARY
 
 // For float32 and narrower, whose squares all fit float64.
 struct NarrowHypotenuse : InFloat64 {
@@ -101,22 +112,32 @@ struct LogAddExp : InFloat64 {
   }
 };
 
+// With `narrow` operands, of float32 or less, a quotient below 2^28 has an exact floor and an exact
+// remainder.
+template <bool narrow, class V>
+bool divides_exactly(V quotient, V b) {
+  return narrow && all_lanes_are(magnitude(quotient) < 0x1p28 && magnitude(b) < infinity);
+}
+
 // Has the sign of b, as in Python.
+template <bool narrow>
 struct Remainder : InFloat64 {
   template <class V>
   static V of(V a, V b) {
+    if (divides_exactly<narrow>(a / b, b)) return copy_sign(a - round_down(a / b) * b, b);
     const V left = truncated_remainder(a, b);
     return left == 0 ? copy_sign(V{}, b) : (left < 0) != (b < 0) ? left + b : left;
   }
 };
 
+template <bool narrow>
 struct FloorDivide : InFloat64 {
   template <class V>
   static V of(V a, V b) {
-    const V quotient = a / b, left = truncated_remainder(a, b);
-    // Dividing what is left over out first keeps a quotient just below a whole number from rounding up to it.
-    const V truncated = (a - left) / b, below = round_down(truncated);
-    const V whole = truncated - below > 0.5 ? below + 1 : below;
+    const V quotient = a / b;
+    if (divides_exactly<narrow>(quotient, b)) return round_down(quotient);
+    // Taking off what is left over keeps a quotient just below a whole number from rounding up to it.
+    const V left = truncated_remainder(a, b), whole = round_to_nearest((a - left) / b);
     const V floored = left != 0 && (left < 0) != (b < 0) ? whole - 1 : whole;
     const auto is_ordinary = magnitude(quotient) < infinity && magnitude(b) < infinity;
     return is_ordinary ? copy_sign(floored, quotient) : quotient;

@@ -112,6 +112,17 @@ V each_lane(F function, V v, More... more) {
   return Lanes<V>::each(function, v, more...);
 }
 
+template <class Mask>
+bool all_lanes_are(Mask mask) {
+  if constexpr (requires { mask[0]; }) {
+    auto all = mask[0];
+    for (int i = 1; i < Lanes<Mask>::count; ++i) all &= mask[i];
+    return all;
+  } else {
+    return mask;
+  }
+}
+
 // Subtracting zero keeps -0.0, so the compiler drops it. Adding zero would not.
 template <class V>
 V splat(LaneOf<V> value) {

@@ -56,13 +56,26 @@ V minimum(V a, V b) {
         x, more...);                                  \
   }
 ACCARRAY_FROM_LIBM(square_root, sqrt)
-ACCARRAY_FROM_LIBM(round_down, floor)
+
 ACCARRAY_FROM_LIBM(power, pow)
 ACCARRAY_FROM_LIBM(hypotenuse, hypot)
 ACCARRAY_FROM_LIBM(arctangent, atan2)
 ACCARRAY_FROM_LIBM(truncated_remainder, fmod)
 #undef ACCARRAY_FROM_LIBM
 #undef ACCARRAY_LIBM
+
+// Ties go to the even number. From 2^23 up, or 2^52 for float64, the spacing of floats does the rounding.
+template <class V>
+V round_to_nearest(V x) {
+  constexpr LaneOf<V> all_whole = sizeof(LaneOf<V>) == 4 ? 0x1p23 : 0x1p52;
+  return magnitude(x) < all_whole ? copy_sign(magnitude(x) + all_whole - all_whole, x) : x;
+}
+
+template <class V>
+V round_down(V x) {
+  const V nearest = round_to_nearest(x);
+  return nearest > x ? nearest - 1 : nearest;
+}
 
 // The rest take lanes of float64, in which they also hold whole numbers.
 

@@ -48,10 +48,9 @@ def functions():
         for name in (*ARITHMETIC, "logaddexp", "remainder", "floor_divide", *COMPARISONS):
             out = BOOL if name in COMPARISONS else dtype
             yield [programs.elementwise(name, dtype, out, dtype, second) for second in (dtype, None)]
-        yield [
-            programs.elementwise("negative", dtype, dtype, dtype),
-            programs.elementwise("clip", dtype, dtype, dtype, None, dtype),
-        ]
+        for names in (("negative", "sqrt"), ("round", "floor"), ("ceil", "trunc")):
+            yield [programs.elementwise(name, dtype, dtype, dtype) for name in names]
+        yield [programs.elementwise("clip", dtype, dtype, dtype, low, dtype) for low in (dtype, None)]
         yield [
             programs.elementwise(name, dtype, dtype, dtype, dtype, dtype, None)
             for name in ("addcmul", "addcdiv")

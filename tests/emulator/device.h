@@ -18,10 +18,8 @@ void __syncthreads();
 // Waits for the warp, and returns what each of its lanes posted.
 const unsigned long long* post_to_warp(unsigned long long value);
 
-double sqrt(double), floor(double), pow(double, double), hypot(double, double), atan2(double, double),
-    fmod(double, double);
-float sqrtf(float), floorf(float), powf(float, float), hypotf(float, float), atan2f(float, float),
-    fmodf(float, float);
+double sqrt(double), pow(double, double), hypot(double, double), atan2(double, double), fmod(double, double);
+float sqrtf(float), powf(float, float), hypotf(float, float), atan2f(float, float), fmodf(float, float);
 }
 
 inline void __syncwarp() { post_to_warp(0); }

@@ -176,7 +176,7 @@ class Kernels:
         teams = form_teams(plan, programs.common_pack(x.dtype, dtype))
         program = programs.scan(name, dtype, teams.packs_along, x.dtype)
         workspace = self._workspace(teams.workspace_bytes)
-        job = plan.job([address(x), 0, 0, address(prefixes)], address(workspace), **teams.counts)
+        job = plan.job([address(x), 0, 0, address(prefixes)], address(workspace), (), **teams.counts)
         if teams.pieces > 1:
             self._launch(program, "total", job)
             job["blocks"] = divide_up(teams.states, BLOCK_THREADS)

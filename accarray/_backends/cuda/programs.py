@@ -45,13 +45,16 @@ _FUNCTIONS = {
     "copysign": "CopySign",
     "hypot": "NarrowHypotenuse",
     "logaddexp": "LogAddExp",
-    "negative": "Negate",
+    "floor_divide": "FloorDivide<true>",
+    "remainder": "Remainder<true>",
     "pow": "Power",
 }
 _FUNCTIONS_BY_DTYPE = {
     ("multiply", "complex64"): "ComplexMultiply",
     ("divide", "complex64"): "ComplexDivide",
     ("hypot", "float64"): "Hypotenuse",
+    ("floor_divide", "float64"): "FloorDivide<false>",
+    ("remainder", "float64"): "Remainder<false>",
 }
 
 RADIX_TILE = 4096

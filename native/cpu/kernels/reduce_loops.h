@@ -97,6 +97,19 @@ struct ReduceLoops {
                                        prefetch_distance);
   }
 
+  // The elements that go to chain i in a step. Where the order of lanes is free, bfloat16 come in pairs.
+  static auto fetch_chain(const ReducePanel& panel, Size row, Size column, V position, int i) {
+    if constexpr (same<T, BFloat16> && same<V, Native<float>> && !Op::positional) {
+      return make_fields<Op::operands>([&](int operand) {
+        const Rows& input = panel.input[operand];
+        return load_pairs(input.data + row * input.stride + (column + i / 2 * 2 * width) * item,
+                          2 * width)[i % 2];
+      });
+    } else {
+      return fetch(panel, row, column + i * width, position + LaneOf<V>(i * width));
+    }
+  }
+
   // What is left of a row from `column` on, which is less than a step.
   static Block reduce_tail(const Op& op, const ReducePanel& panel, Size row, Size column) {
     // The last vector ends where the row does. Its lanes that other vectors cover are masked.
@@ -125,16 +138,12 @@ struct ReduceLoops {
       Block blocks[chains];
       V position = positions(column);
       prefetch_ahead<chains>(panel, row, column);
-      unrolled<chains>([&](int i) {
-        blocks[i] = op.lift(fetch(panel, row, column + i * width, position + LaneOf<V>(i * width)));
-      });
+      unrolled<chains>([&](int i) { blocks[i] = op.lift(fetch_chain(panel, row, column, position, i)); });
       for (column += step; column <= last; column += step) {
         position += LaneOf<V>(step);
         prefetch_ahead<chains>(panel, row, column);
-        unrolled<chains>([&](int i) {
-          blocks[i] =
-              op.absorb(blocks[i], fetch(panel, row, column + i * width, position + LaneOf<V>(i * width)));
-        });
+        unrolled<chains>(
+            [&](int i) { blocks[i] = op.absorb(blocks[i], fetch_chain(panel, row, column, position, i)); });
       }
       total = Op::combine(total, total_of(panel, combine_blocks<chains>(blocks)));
     }
