@@ -68,16 +68,13 @@ def main() -> None:
             x = xp.full(size, 0.001, dtype=dtype)
             plain, ours = best_seconds((partial(read_in_parallel, x), 1), (partial(xp.sum, x), REPEATS))
             gigabytes = size * dtype.itemsize / 1e9
-            print(
-                f"| {dtype} | {size:.0e} | {gigabytes / plain:.0f} | {gigabytes / ours:.0f} | {plain / ours:.0%} |"
-            )
+            rates = f"{gigabytes / plain:.0f} | {gigabytes / ours:.0f}"
+            print(f"| {dtype} | {size:.0e} | {rates} | {plain / ours:.0%} |")
     xp.set_num_threads(1)
     half, single = best_seconds(
         *((partial(xp.sum, xp.ones(10**7, dtype=each)), REPEATS) for each in (xp.bfloat16, xp.float32))
     )
-    print(
-        f"\nOn one thread, a bfloat16 sum of 1e7 elements takes {half / single:.2f} of the time of a float32 one."
-    )
+    print(f"\nOn one thread, summing 1e7 bfloat16 takes {half / single:.2f} of the time of float32.")
 
 
 if __name__ == "__main__":

@@ -99,7 +99,8 @@ Size even_tile(Size extent, Size limit) {
 void PanelShape::choose_tiles(bool direct, Size widest_item) {
   constexpr Size staged_bytes = 8192;
   const Size capacity =
-      direct ? task_elements : std::clamp<Size>(staged_bytes / widest_item, 2048, max_staged_elements);
+      direct ? std::clamp(lines_are_rows ? along.extent / 128 : 0, task_elements, 8 * task_elements)
+             : std::clamp<Size>(staged_bytes / widest_item, 2048, max_staged_elements);
   const bool transposes = rows().stride[0] != 0 && std::abs(rows().stride[0]) < std::abs(columns().stride[0]);
   const Size least_rows = std::clamp<Size>(rows().extent, 1,
                                            direct           ? 1

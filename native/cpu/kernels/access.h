@@ -143,14 +143,6 @@ Panel in_lanes(Panel panel) {
   return panel;
 }
 
-// Far enough ahead to cover the latency of main memory.
-constexpr Size prefetch_distance = 2048;
-
-template <Size bytes>
-void prefetch(const char* from) {
-  for (Size i = 0; i < bytes; i += 64) __builtin_prefetch(from + i);
-}
-
 // How many rows a column kernel takes in one sweep. Distant rows are separate streams, of which the
 // prefetcher and the cache's ways can serve only a few.
 constexpr Size sweep_height(Size row_stride) {

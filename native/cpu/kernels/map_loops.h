@@ -86,11 +86,9 @@ struct MapLoop {
           if (panel.input[i].is_constant) {
             x[i][0] = x[i][1] = constants[i];
           } else {
-            prefetch<step * item>(from[i] + column * item + prefetch_distance);
             load_step<Operand<i>>(x[i], from[i] + column * item, count);
           }
         });
-        prefetch<step * sizeof(Result)>(to + column * sizeof(Result) + prefetch_distance);
         store_step(to + column * sizeof(Result), evaluate(x, 0), evaluate(x, 1), count);
       };
       Size column = 0;

@@ -90,13 +90,6 @@ struct ReduceLoops {
 
   static V positions(Size column) { return lane_numbers<V>() + LaneOf<V>(column); }
 
-  template <int vectors>
-  static void prefetch_ahead(const ReducePanel& panel, Size row, Size column) {
-    for (int i = 0; i < Op::operands; ++i)
-      prefetch<vectors * width * item>(panel.input[i].data + row * panel.input[i].stride + column * item +
-                                       prefetch_distance);
-  }
-
   // The elements that go to chain i in a step. Where the order of lanes is free, bfloat16 come in pairs.
   static auto fetch_chain(const ReducePanel& panel, Size row, Size column, V position, int i) {
     if constexpr (same<T, BFloat16> && same<V, Native<float>> && !Op::positional) {
@@ -119,11 +112,9 @@ struct ReduceLoops {
     auto is_new = lane_numbers<V>() >= LaneOf<V>(length - start - tail) &&
                   lane_numbers<V>() < LaneOf<V>(length - start);
     rest = select(is_new, rest, Op::template identity<V>());
-    prefetch_ahead<1>(panel, row, start);
     if (column + tail == length) return rest;
     Block whole = op.lift(fetch(panel, row, column, positions(column)));
     while ((column += width) + tail < length) {
-      prefetch_ahead<1>(panel, row, column);
       whole = op.absorb(whole, fetch(panel, row, column, positions(column)));
     }
     return Op::combine(whole, rest);
@@ -137,11 +128,9 @@ struct ReduceLoops {
       const Size last = lesser(length - step, column + (block_depth - 1) * step);
       Block blocks[chains];
       V position = positions(column);
-      prefetch_ahead<chains>(panel, row, column);
       unrolled<chains>([&](int i) { blocks[i] = op.lift(fetch_chain(panel, row, column, position, i)); });
       for (column += step; column <= last; column += step) {
         position += LaneOf<V>(step);
-        prefetch_ahead<chains>(panel, row, column);
         unrolled<chains>(
             [&](int i) { blocks[i] = op.absorb(blocks[i], fetch_chain(panel, row, column, position, i)); });
       }

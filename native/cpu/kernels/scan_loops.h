@@ -10,6 +10,12 @@
 namespace accarray::cpu {
 namespace {
 
+// Far enough to cover the latency of main memory. Reductions are faster with the hardware's prefetcher alone.
+template <Size bytes>
+void prefetch_ahead(const char* from) {
+  for (Size i = 0; i < bytes; i += 64) __builtin_prefetch(from + 2048 + i);
+}
+
 // With two `streams`, a real operator takes complex elements, whose parts stay in alternate lanes.
 template <class Op, int streams>
 struct ScanLoops {
@@ -137,8 +143,8 @@ struct ScanLoops {
       for (Size column = 0; column < panel.columns; progress.end_block()) {
         const Size end = lesser<Size>(column + block_depth * step, panel.columns);
         for (; column + steps * step <= end; column += steps * step) {
-          prefetch<steps * step * item>(from + column * item + prefetch_distance);
-          if (emits) prefetch<steps * step * item>(to + column * item + prefetch_distance);
+          prefetch_ahead<steps * step * item>(from + column * item);
+          if (emits) prefetch_ahead<steps * step * item>(to + column * item);
           scan_steps<emits, steps>(progress, from + column * item, to + column * item);
         }
         for (; column < end; column += step) {

@@ -32,7 +32,7 @@ class Sorter {
   static constexpr Size network_lanes = network_row_bytes / sizeof(Word);
   static constexpr bool is_narrow = sizeof(Key) <= 2;
 
-  // Where one algorithm overtakes another, as measured.
+  // Roughly where one algorithm overtakes another.
   static constexpr Size longest_network = indices && index_bits == 0 ? 0 : is_narrow && indices ? 512 : 8192;
   static constexpr Size shortest_counting = key_count<If<is_narrow, Key, u8>> / 2;
 
