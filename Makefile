@@ -28,12 +28,15 @@ test-aarch64: $(VENV)/has-build-tools
 	$(call self_test,aarch64,-DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
 		-DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++,qemu-aarch64 -L /usr/aarch64-linux-gnu)
 
+# Flattened loops take many minutes to compile with a sanitizer, so this swaps the attribute for another.
+NOT_FLAT := -Dflatten=hot
+
 # The pool under TSan, then the kernel tests under ASan and UBSan.
 sanitize: $(VENV)/has-test
-	$(call self_test,tsan,-DCMAKE_CXX_FLAGS=-fsanitize=thread,setarch -R)
+	$(call self_test,tsan,-DCMAKE_CXX_FLAGS="-fsanitize=thread $(NOT_FLAT)",setarch -R)
 	$(BIN)/pip install --quiet --no-build-isolation --no-deps --upgrade --target build/asan/site . \
 		--config-settings=build-dir=build/asan/objects --config-settings=cmake.define.CMAKE_CXX_FLAGS_RELEASE=-O1 \
-		--config-settings=cmake.define.CMAKE_CXX_FLAGS="-fsanitize=address,undefined -fno-sanitize-recover=all"
+		--config-settings=cmake.define.CMAKE_CXX_FLAGS="-fsanitize=address,undefined -fno-sanitize-recover=all $(NOT_FLAT)"
 	PYTHONPATH=build/asan/site ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
 		LD_PRELOAD="$$($(CXX) -print-file-name=libasan.so) $$($(CXX) -print-file-name=libstdc++.so)" \
 		$(BIN)/python -m pytest --capture=sys -k "baseline or avx"

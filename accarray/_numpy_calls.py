@@ -109,6 +109,8 @@ def call_function(function: Callable[..., Any], arguments: Any, options: dict[st
         ours = getattr(xp, _OUR_NAMES.get(name, name))
         (_, x), *rest = _signature(function).bind(*arguments, **options).arguments.items()
         given = {"correction" if key == "ddof" else key: value for key, value in rest if value is not None}
+        if "dtype" in given:
+            given["dtype"] = np.dtype(given["dtype"])
         if type(x) is Array and given.keys() <= ours.__kwdefaults__.keys():
             flattens = name in ("cumsum", "cumprod") and "axis" not in given
             return ours(xp.reshape(x, (-1,)) if flattens else x, **given)

@@ -77,8 +77,9 @@ class Scanner {
   void run_chunk(Size group, Size chunk, const ScanStates& states, bool emits, Scratch& scratch) const {
     const Tiling::Tile lines = groups_[group];
     if (!is_short()) {
-      kernel_.reset(states.base, lines.extent);
-      kernel_.reset(states.run, lines.extent);
+      // Unused lanes too: what an earlier call left there could raise the flags that the range check reads.
+      kernel_.reset(states.base, shape_.across_tile);
+      kernel_.reset(states.run, shape_.across_tile);
     }
     for (Size index = steps_.count() * chunk / chunks_; index < steps_.count() * (chunk + 1) / chunks_;
          ++index) {
