@@ -139,7 +139,9 @@ struct ScanLoops {
       };
       const char* from = panel.input.data + row * panel.input.stride;
       char* to = panel.output.data + row * panel.output.stride;
-      Progress progress = {restore(states.carry), restore(states.base), restore(states.run)};
+      // While totals are found, another thread may be writing the carry.
+      Progress progress = {emits ? restore(states.carry) : State{}, restore(states.base),
+                           restore(states.run)};
       for (Size column = 0; column < panel.columns; progress.end_block()) {
         const Size end = lesser<Size>(column + block_depth * step, panel.columns);
         for (; column + steps * step <= end; column += steps * step) {
@@ -187,7 +189,7 @@ struct ScanLoops {
         Progress progress[vectors];
         unrolled<vectors>([&](int i) {
           auto restore = [&](States from) { return load_state<V, Op::fields>(from, index + i * width); };
-          progress[i] = {restore(states.carry), restore(states.base), restore(states.run)};
+          progress[i] = {emits ? restore(states.carry) : State{}, restore(states.base), restore(states.run)};
         });
         for (Size row = top; row < bottom; ++row) {
           unrolled<vectors>([&](int i) {
