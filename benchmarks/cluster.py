@@ -10,7 +10,7 @@ from distributed import Client, LocalCluster
 
 import accarray.dask as xd
 
-CHUNK, CHUNKS, MEMORY_LIMIT = 2**23, 128, "600MB"
+CHUNK, CHUNKS, MEMORY_LIMIT = 2**22, 256, "600MB"
 
 
 def chunk(dtype: np.dtype) -> np.ndarray:
@@ -26,7 +26,8 @@ def main() -> None:
         for dtype in map(np.dtype, (ml_dtypes.bfloat16, np.float16)):
             x = da.map_blocks(chunk, dtype, chunks=((CHUNK,) * CHUNKS,), meta=np.empty(0, dtype))
             xd.sum(x[: 4 * CHUNK]).compute()  # Workers import what they need.
-            for name in ("mean", "var"):
+            # Dask's own var raises on bfloat16.
+            for name in ("mean", "var") if dtype == np.float16 else ("mean",):
                 cells = []
                 for library in (da, xd):
                     start = time.perf_counter()
