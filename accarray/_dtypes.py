@@ -89,7 +89,6 @@ NUMERIC = Category("a numeric", "iufc")
 REAL_NUMERIC = Category("a real-valued", "iuf")
 INTEGER = Category("an integer", "iu")
 INTEGER_OR_BOOL = Category("an integer or boolean", "biu")
-FLOATING = Category("a floating-point", "fc")
 REAL_FLOATING = Category("a real floating-point", "f")
 
 # Significand bits, and the exponent of the least power of two that overflows.

@@ -48,9 +48,8 @@ def _fill_tile(backend: Backend, a: Data, b: Data, wide: Storage, out: Data) -> 
         return panel if panel.dtype == wide else backend.cast(panel, wide)
 
     # Given one panel and its transpose, BLAS computes half of the symmetric product.
-    is_gram = len({(x.shape, x.strides, x.dtype) for x in (a.mT, b)}) == 1 and backend.address(
-        a
-    ) == backend.address(b)
+    has_one_layout = (a.mT.shape, a.mT.strides, a.dtype) == (b.shape, b.strides, b.dtype)
+    is_gram = has_one_layout and backend.address(a) == backend.address(b)
     step = max(1, PANEL_ELEMENTS // max(a.shape[-2], b.shape[-1]))
     total: Any = None
     for first in range(0, max(1, a.shape[-1]), step):

@@ -40,7 +40,7 @@ def ufunc(name: str, operands: tuple[Operand, ...], operand: Storage | None, out
         if out is not None or (operand is not None and getattr(x, "dtype", None) is not operand):
             signature = (operand,) * len(operands) + (None,)
             return quietly(getattr(np, name), *operands, out=out, signature=signature, casting="unsafe")
-    return _QUIET.copy().run(getattr(np, name), *operands)
+    return quietly(getattr(np, name), *operands)
 
 
 def address(x: Data, /) -> int:

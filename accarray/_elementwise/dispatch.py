@@ -103,10 +103,9 @@ class Binary:
     def compute(
         self, kernel: str, operands: tuple[Operand, ...], dtype: DType, device: Device, out: Array | None
     ) -> Array:
-        storage = dtype._storage
         if out is None:
-            return Array(device._backend.map(kernel, operands, storage, storage, None), dtype, device)
-        device._backend.map(kernel, operands, storage, storage, out._data)
+            return run_kernel(kernel, operands, dtype, device)
+        device._backend.map(kernel, operands, dtype._storage, dtype._storage, out._data)
         return out
 
 

@@ -95,9 +95,6 @@ class CudaBackend(Kernels):
 
         result: Data = getattr(self.library, name)(*map(read, operands))
         if out is not None:
-            if np.broadcast_shapes(result.shape, out.shape) != out.shape:
-                raise ValueError(f"cannot broadcast shape {result.shape} into {out.shape}")
-            check_writeable(out)
             self.assign(out, result)
             return out
         if operand in _UNFLUSHED and result.dtype.kind in "fc":
@@ -129,16 +126,14 @@ class CudaBackend(Kernels):
             x, options["copy"] = self.cast(x, x.dtype), None
         return self.quietly(x.__dlpack__, **options)
 
+    def _on_gpu(self, part: Any) -> Any:
+        if isinstance(part, list | tuple):
+            part = np.asarray(part) if part else np.zeros(0, INT64)
+        return self.from_host(part) if isinstance(part, np.ndarray) else part
+
     def _checked_key(self, x: Data, key: Any) -> tuple[Any, ...]:
         """The key with its arrays on this GPU. Raises where CuPy would wrap an index around."""
-        parts = [
-            self.from_host(np.asarray(part) if len(part) else np.zeros(0, INT64))
-            if isinstance(part, list | tuple)
-            else self.from_host(part)
-            if isinstance(part, np.ndarray)
-            else part
-            for part in (key if isinstance(key, tuple) else [key])
-        ]
+        parts = [self._on_gpu(part) for part in (key if isinstance(key, tuple) else [key])]
         if any(isinstance(part, cupy.ndarray) for part in parts):
             for extreme in ("min", "max"):
                 probe = [each for part in parts for each in self._probe(part, extreme)]

@@ -94,11 +94,13 @@ class Kernels:
         )
 
     def assign(self, out: Data, x: Data, /) -> None:
+        _broadcast_shape([x], out)
+        check_writeable(out)
         self._run_map(programs.convert(False, out.dtype, x.dtype), [x], out)
 
     def cast(self, x: Data, dtype: Storage, /) -> Data:
         out = self._empty(x.shape, dtype, x)
-        self.assign(out, x)
+        self._run_map(programs.convert(False, dtype, x.dtype), [x], out)
         return out
 
     def _look_up(self, table: Data, x: Data) -> Data:
