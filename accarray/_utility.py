@@ -39,9 +39,10 @@ def diff(
         raise ValueError(f"n must not be negative, but is {n}")
 
     def as_end(values: Array) -> Array:
-        end = asarray(
-            values, dtype=result_type(x, values) if as_scalar(values) is not None else None, device=x._device
-        )
+        end = values
+        if type(values) is not Array:
+            dtype = None if as_scalar(values) is None else result_type(x, values)
+            end = asarray(values, dtype=dtype, device=x._device)
         return end if end.ndim else broadcast_to(end, (*x.shape[:axis], 1, *x.shape[axis + 1 :]))
 
     if prepend is not None or append is not None or n == 0:

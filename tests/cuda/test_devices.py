@@ -88,6 +88,7 @@ def test_nothing_moves_unasked():
         xp.matmul,
         xp.take,
         lambda a, b: xp.concat([a, b]),
+        lambda a, b: xp.diff(a, append=b),
         lambda a, b: a[b],
         lambda a, b: xp.where(a > 0, b, b),
     ):
