@@ -7,7 +7,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 
 include_directories(native)
-# A fused multiply-add would make results depend on the instruction set. Never add -ffast-math.
+# Error-free sums and monotone scans need each rounding where it is written. Never add -ffast-math.
 add_compile_options(-ffp-contract=off -fno-math-errno -fno-trapping-math -fwrapv -Wall -Wno-psabi)
 
 find_package(Threads REQUIRED)

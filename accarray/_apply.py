@@ -1,7 +1,7 @@
 """The steps that the chapters share: check the arguments, call the backend, wrap the result."""
 
 import operator
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -70,11 +70,11 @@ def axis_tuple(axis: Axes, ndim: int) -> tuple[int, ...]:
     return tuple(each for each in range(ndim) if bits >> each & 1)
 
 
-def common_device(function: str, arrays: Iterable[Array]) -> Device:
-    first, *others = (x._device for x in arrays)
-    for other in others:
-        if other is not first:
-            raise ValueError(f"{function} got arrays on {first} and on {other}: move one with to_device")
+def common_device(function: str, arrays: Sequence[Array]) -> Device:
+    first = arrays[0]._device
+    for x in arrays:
+        if x._device is not first:
+            raise ValueError(f"{function} got arrays on {first} and on {x._device}: move one with to_device")
     return first
 
 

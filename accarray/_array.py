@@ -5,8 +5,9 @@ from __future__ import annotations
 import operator
 from collections.abc import Iterator
 from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+import _accarray
 import numpy as np
 
 import accarray as xp
@@ -14,20 +15,32 @@ import accarray as xp
 from ._backends import Data
 from ._devices import CPU, Device, DeviceLike
 from ._dtypes import DType, Scalar, bfloat16
-from ._operators import Operators
 
 API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
 
 
-class Array(Operators):
+class Array(_accarray.ArrayFields):
     """An n-dimensional array. Make one with `asarray` or another creation function."""
 
-    __slots__ = ("__weakref__", "_data", "_device", "_dtype")
+    __slots__ = ("__weakref__",)
+    __hash__ = None  # type: ignore[assignment]
 
-    def __init__(self, data: Data, dtype: DType, device: Device) -> None:
-        self._data = data
-        self._dtype = dtype
-        self._device = device
+    if TYPE_CHECKING:  # _operators.py defines these.
+
+        def __neg__(self, /) -> Array: ...
+        def __add__(self, other: Array | Scalar, /) -> Array: ...
+        def __eq__(self, other: Array | Scalar, /) -> Array: ...  # type: ignore[override]
+        def __ne__(self, other: Array | Scalar, /) -> Array: ...  # type: ignore[override]
+        def __divmod__(self, other: Array | Scalar, /) -> tuple[Array, Array]: ...
+
+        __abs__ = __pos__ = __invert__ = __neg__
+        __lt__ = __le__ = __gt__ = __ge__ = __radd__ = __iadd__ = __sub__ = __rsub__ = __isub__ = __add__
+        __mul__ = __rmul__ = __imul__ = __truediv__ = __rtruediv__ = __itruediv__ = __add__
+        __floordiv__ = __rfloordiv__ = __ifloordiv__ = __mod__ = __rmod__ = __imod__ = __add__
+        __pow__ = __rpow__ = __ipow__ = __matmul__ = __rmatmul__ = __imatmul__ = __add__
+        __and__ = __rand__ = __iand__ = __or__ = __ror__ = __ior__ = __xor__ = __rxor__ = __ixor__ = __add__
+        __lshift__ = __rlshift__ = __ilshift__ = __rshift__ = __rrshift__ = __irshift__ = __add__
+        __rdivmod__ = __divmod__
 
     @property
     def dtype(self) -> DType:

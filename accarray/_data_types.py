@@ -1,6 +1,5 @@
 """Data type functions."""
 
-import functools
 import math
 from dataclasses import dataclass
 
@@ -11,7 +10,7 @@ from ._array import Array
 from ._creation import asarray
 from ._devices import DeviceLike
 from ._dtypes import FORMATS, DType, Scalar, as_dtype
-from ._promotion import AS_REAL, as_scalar, promote, promote_with_scalar
+from ._promotion import AS_REAL, as_scalar, promote, promote_all
 
 KINDS = {
     "bool": "b",
@@ -96,9 +95,4 @@ def result_type(*arrays_and_dtypes: Array | DType | Scalar) -> DType:
     dtypes = [_dtype_of(value) for value in arrays_and_dtypes if as_scalar(value) is None]
     if not dtypes:
         raise ValueError("result_type needs at least one array or dtype")
-    # Floats go first: int8 and uint8 each fit a half, though what they promote to does not.
-    dtype = functools.reduce(promote, sorted(dtypes, key=lambda each: each.kind not in "fc"))
-    for scalar in map(as_scalar, arrays_and_dtypes):
-        if scalar is not None:
-            dtype = promote_with_scalar(dtype, scalar)
-    return dtype
+    return promote_all(dtypes, [scalar for scalar in map(as_scalar, arrays_and_dtypes) if scalar is not None])

@@ -17,7 +17,7 @@ TILE_SIDE = 2048
 def matmul(backend: Backend, a: Data, b: Data, wide: Storage, dtype: Storage) -> Data:
     """The product of stacks of matrices, accumulated in `wide` and rounded once to `dtype`."""
     batch = np.broadcast_shapes(a.shape[:-2], b.shape[:-2])
-    out: Data = backend.library.empty((*batch, a.shape[-2], b.shape[-1]), dtype)
+    out = backend.empty((*batch, a.shape[-2], b.shape[-1]), dtype)
     if out.size:
         _fill_stack(backend, a[(None,) * (out.ndim - a.ndim)], b[(None,) * (out.ndim - b.ndim)], wide, out)
     return out
@@ -56,5 +56,5 @@ def _fill_tile(backend: Backend, a: Data, b: Data, wide: Storage, out: Data) -> 
         right = widened(b[..., first : first + step, :])
         left = right.mT if is_gram else widened(a[..., first : first + step])
         product = backend.quietly(backend.library.matmul, left, right)
-        total = product if total is None else backend.ufunc("add", (total, product), wide, total)
+        total = product if total is None else backend.ufunc("add", (total, product), wide, wide, total)
     backend.assign(out, total)

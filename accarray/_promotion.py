@@ -1,6 +1,7 @@
 """Which dtype a result has."""
 
 import functools
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -54,12 +55,19 @@ def promote_with_scalar(dtype: DType, scalar: complex) -> DType:
     return int64 if dtype.kind == "b" and not isinstance(scalar, bool) else dtype
 
 
+def promote_all(dtypes: list[DType], scalars: Iterable[complex] = ()) -> DType:
+    if len(dtypes) > 2:
+        # Floats go first: int8 and uint8 each fit a half, though what they promote to does not.
+        dtypes = sorted(dtypes, key=lambda each: each.kind not in "fc")
+    return functools.reduce(promote_with_scalar, scalars, functools.reduce(promote, dtypes))
+
+
 def as_scalar(value: Any) -> complex | None:
     """A Python or NumPy scalar as a Python one, and anything else as None."""
     if isinstance(value, np.generic):
         BY_STORAGE[value.dtype]  # Raises if it is no number of ours.
         value = value.item()
-    return value if isinstance(value, int | float | complex) else None
+    return value if isinstance(value, (float, int, complex)) else None
 
 
 def total_dtype(dtype: DType, requested: object) -> DType:

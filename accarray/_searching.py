@@ -64,9 +64,10 @@ def nonzero(x: Array, /) -> tuple[Array, ...]:
 def comparable(function: str, x1: Value, x2: Value) -> tuple[Array, Array]:
     """Both in one dtype that the backend's library orders, after rounding a scalar as a comparison does."""
     operands, dtype, device = gather(function, x1, x2)
-    if dtype.kind in "fc":
-        dtype = Comparison.read_as(operands, dtype)
-    elif any(type(x) is int and not iinfo(dtype).min <= x <= iinfo(dtype).max for x in operands):
+    dtype = Comparison.read_as(operands, dtype)
+    if dtype.kind in "iu" and any(
+        type(x) is int and not iinfo(dtype).min <= x <= iinfo(dtype).max for x in operands
+    ):
         dtype = float64 if dtype.itemsize == 8 else int64
     first, second = (asarray(x, dtype=dtype, device=device) for x in (x1, x2))
     return (cast(first, float32), cast(second, float32)) if dtype in HALVES else (first, second)

@@ -1,8 +1,36 @@
 """The types of what module.cpp binds. accarray._backends.Backend says what the operations do."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any, Self
 
+import numpy as np
+
+from accarray import Device, DType
 from accarray._backends import Data, Operand, Storage
+
+class ArrayFields:
+    _data: Data
+    _dtype: DType
+    _device: Device
+    def __new__(cls, data: Data, dtype: DType, device: Device, /) -> Self: ...
+
+class Shortcut:
+    """Does what `general` does, faster where the operands are on `device` and need no promotion.
+
+    For their dtype, `route` gives None, or else the result's dtype after a kernel's name, a ufunc or a table.
+    """
+
+    def __new__(
+        cls,
+        general: Callable[..., Any],
+        route: Callable[[DType], tuple[str | np.ufunc | Data, DType] | None],
+        device: Device,
+        operands: int,
+        *,
+        reflected: bool = False,
+        in_place: bool = False,
+    ) -> Self: ...
+    def __call__(self, *operands: Any) -> Any: ...
 
 def reduce(
     name: str,
@@ -16,7 +44,12 @@ def reduce(
     /,
 ) -> Data: ...
 def map(
-    name: str, operands: tuple[Operand, ...], operand: Storage, dtype: Storage, out: Data | None, /
+    function: str | np.ufunc,
+    operands: tuple[Operand, ...],
+    operand: Storage,
+    dtype: Storage,
+    out: Data | None,
+    /,
 ) -> Data: ...
 def assign(out: Data, x: Data, /) -> None: ...
 def look_up(table: Data, x: Data, /) -> Data: ...
@@ -25,6 +58,7 @@ def scan(name: str, x: Data, axis: int, dtype: Storage, initial: Data | None, /)
 def sort(x: Data, axis: int, descending: bool, dtype: Storage, /) -> Data: ...
 def argsort(x: Data, axis: int, descending: bool, dtype: Storage, /) -> Data: ...
 def cast(x: Data, dtype: Storage, /) -> Data: ...
+def empty(shape: int | Sequence[int], dtype: Storage, /) -> Data: ...
 def plan(
     shape: Sequence[int], strides: Sequence[Sequence[int]], axes: int, order: str, /
 ) -> tuple[list[Sequence[int]], list[Sequence[int]], list[int]]: ...

@@ -20,9 +20,11 @@ class Backend(Protocol):
         """Calls a function of the library, which neither warns nor raises over a floating-point result."""
 
     def ufunc(
-        self, name: str, operands: tuple[Operand, ...], operand: Storage | None, out: Data | None, /
-    ) -> Any:
-        """The library's function of operands that are read as `operand` values, or as they are for None."""
+        self, name: str, operands: tuple[Operand, ...], operand: Storage, dtype: Storage, out: Data | None, /
+    ) -> Data:
+        """As `map`, for a function of the library's."""
+
+    def empty(self, shape: Any, dtype: Storage, /) -> Data: ...
 
     def get_item(self, x: Data, key: Any, /) -> Any:
         """x[key], as NumPy has it."""

@@ -14,6 +14,7 @@ from . import Data, Operand, Storage
 library: Any = np
 get_item: Any = operator.getitem
 set_item: Any = operator.setitem
+empty = _accarray.empty
 cast = _accarray.cast
 assign = _accarray.assign
 map = _accarray.map
@@ -35,12 +36,10 @@ def quietly(function: Callable[..., Any], /, *arguments: Any, **options: Any) ->
     return _QUIET.copy().run(function, *arguments, **options)
 
 
-def ufunc(name: str, operands: tuple[Operand, ...], operand: Storage | None, out: Data | None, /) -> Any:
-    for x in operands:
-        if out is not None or (operand is not None and getattr(x, "dtype", None) is not operand):
-            signature = (operand,) * len(operands) + (None,)
-            return quietly(getattr(np, name), *operands, out=out, signature=signature, casting="unsafe")
-    return quietly(getattr(np, name), *operands)
+def ufunc(
+    name: str, operands: tuple[Operand, ...], operand: Storage, dtype: Storage, out: Data | None, /
+) -> Data:
+    return map(getattr(np, name), operands, operand, dtype, out)
 
 
 def address(x: Data, /) -> int:

@@ -1,5 +1,6 @@
 """Arithmetic. Beside a half array, a Python scalar is kept in float32."""
 
+from collections.abc import Callable
 from typing import Any
 
 from .._apply import cast, checked, wrap
@@ -19,11 +20,9 @@ from .._dtypes import (
     complex128,
     float32,
     float64,
-    int16,
-    int32,
 )
-from .._promotion import AS_FLOATING, AS_REAL, as_scalar
-from .dispatch import REAL_FLOATS, Binary, Value, check_dtype, gather, run_kernel
+from .._promotion import AS_FLOATING, as_scalar
+from .dispatch import REAL_FLOATS, UNCHANGED, Binary, Route, Unary, Value, check_dtype, gather, run_kernel
 
 
 def _is_real(operand: Any) -> bool:
@@ -40,31 +39,31 @@ class _Scaling(Binary):
             if self.name == "multiply" and _is_real(operands[0]):
                 operands = operands[::-1]
             if _is_real(operands[1]):
-                return self.compute(f"{self.name}_parts", operands, dtype, device, out)
-        return super().choose(operands, dtype, device, out)
+                return self.run(operands, dtype, device, out, f"{self.name}_parts")
+        return self.run(operands, dtype, device, out)
 
 
-def _may_be_taken_for_a_root(base: Any, exponent: Any) -> bool:
-    """NumPy takes a square root for an exponent of 0.5 that is broadcast, which is wrong at -inf and -0."""
+def _has(test: Callable[[Any], Any], exponent: Operand, device: Device) -> bool:
     if isinstance(exponent, Scalar):
-        return exponent == 0.5
-    return (
-        exponent.size == 1
-        or 0 in exponent.strides
-        or exponent.shape != getattr(base, "shape", exponent.shape)
-    )
+        return bool(test(exponent))
+    return bool(device._backend.library.any(test(wrap(exponent, device))._data))
 
 
 class _Power(Binary):
-    def apply(self, x1: Value, x2: Value, out: Array | None = None) -> Array:
+    def route(self, dtype: DType) -> Route:
+        return None
+
+    def general(self, x1: Value, x2: Value, out: Array | None = None) -> Array:
         if type(x2) is int and x2 == 2 and type(x1) is Array and x1._dtype.kind != "b":
-            return MULTIPLY.apply(x1, x1, out)
-        return super().apply(x1, x2, out)
+            return MULTIPLY.apply(x1, x1) if out is None else MULTIPLY.general(x1, x1, out)
+        return super().general(x1, x2, out)
 
     def choose(self, operands: tuple[Operand, ...], dtype: DType, device: Device, out: Array | None) -> Array:
-        if dtype.kind == "f" and _may_be_taken_for_a_root(*operands):
-            return self.compute(self.name, operands, dtype, device, out)
-        return super().choose(operands, dtype, device, out)
+        if dtype.kind == "i" and _has(lambda exponent: exponent < 0, operands[1], device):
+            raise ValueError("an integer cannot have a negative integer power: cast it to a floating dtype")
+        # NumPy may take a square root for an exponent of 0.5, which is wrong at -inf and -0.
+        is_root = dtype in (float32, float64) and _has(lambda exponent: exponent == 0.5, operands[1], device)
+        return self.run(operands, dtype, device, out, "pow" if is_root else None)
 
 
 ADD = Binary("add", ANY, native=REAL_FLOATS)
@@ -78,7 +77,15 @@ _MAXIMUM = Binary("maximum", REAL, native=REAL_FLOATS)
 _MINIMUM = Binary("minimum", REAL, native=REAL_FLOATS)
 _COPYSIGN = Binary("copysign", REAL, native=REAL_FLOATS, computes_in=AS_FLOATING)
 _HYPOT = Binary("hypot", REAL, native=REAL_FLOATS, computes_in=AS_FLOATING)
-_NEXTAFTER = Binary("nextafter", REAL, computes_in=AS_FLOATING)
+_NEXTAFTER = Binary("nextafter", REAL, native=HALVES | {float32}, computes_in=AS_FLOATING)
+_NEGATIVE = Unary("negative", NUMERIC, native=REAL_FLOATS, computes_in=UNCHANGED)
+_ABS = Unary(
+    "abs",
+    ufunc="absolute",
+    native=REAL_FLOATS,
+    computes_in=UNCHANGED,
+    gives=UNCHANGED | {complex128: float64},
+)
 
 
 def add(x1: Value, x2: Value, /) -> Array:
@@ -139,28 +146,14 @@ def hypot(x1: Value, x2: Value, /) -> Array:
 def nextafter(x1: Value, x2: Value, /) -> Array:
     """The value next to x1 in the direction of x2."""
     _, dtype, device = gather("nextafter", x1, x2)
-    if dtype not in (*HALVES, float32):
-        return _NEXTAFTER.apply(x1, x2)
-    start, goal = (asarray(x, dtype=dtype, device=device) for x in (x1, x2))
-    whole = int32 if dtype is float32 else int16
-    # A float's bits count its steps from zero. From zero itself, the step takes the sign of the goal.
-    origin = _choose(start == 0, copysign(start, goal), start)
-    inwards = ((start > 0) & (goal < start)) | ((start < 0) & (goal > start))
-    bits = Array(origin._data.view(whole._storage), whole, device) + (1 - 2 * cast(inwards, whole))
-    moved = start._with(bits._data.view(dtype._storage))
-    return _choose((start < goal) | (start > goal), moved, _choose(start != start, start, goal))
-
-
-def _choose(condition: Array, a: Array, b: Array) -> Array:
-    return run_kernel("where", (condition._data, a._data, b._data), a._dtype, a._device)
+    if dtype in HALVES:  # The step starts from a value of the dtype, so a scalar is not kept wide.
+        x1, x2 = (x if as_scalar(x) is None else asarray(x, dtype=dtype, device=device) for x in (x1, x2))
+    return _NEXTAFTER.apply(x1, x2)
 
 
 def negative(x: Array, /) -> Array:
     """-x."""
-    x = checked("negative", x, NUMERIC)
-    if x._dtype in REAL_FLOATS:
-        return run_kernel("negative", (x._data,), x._dtype, x._device)
-    return wrap(x._device._backend.ufunc("negative", (x._data,), x._dtype._storage, None), x._device)
+    return _NEGATIVE.apply(x)
 
 
 def positive(x: Array, /) -> Array:
@@ -171,11 +164,9 @@ def positive(x: Array, /) -> Array:
 def abs(x: Array, /) -> Array:
     """The magnitude, which for a complex number is real and neither overflows nor underflows early."""
     x = checked("abs", x)
-    if x._dtype in REAL_FLOATS:
-        return run_kernel("copysign", (x._data, 1.0), x._dtype, x._device)
     if x._dtype is complex64:
-        return run_kernel("hypot", (x._data.real, x._data.imag), AS_REAL[x._dtype], x._device)
-    return wrap(x._device._backend.ufunc("absolute", (x._data,), x._dtype._storage, None), x._device)
+        return run_kernel("hypot", (x._data.real, x._data.imag), float32, x._device)
+    return _ABS.apply(x)
 
 
 def square(x: Array, /) -> Array:

@@ -1,22 +1,26 @@
 """Sends an elementwise function to a native kernel, to a table, or to the backend's library."""
 
+import functools
 import math
 from collections.abc import Callable, Mapping, Set
 from typing import Any
 
+import _accarray
 import numpy as np
 
 from .._apply import cast, checked, common_device, wrap
 from .._array import Array
 from .._backends import Data, Operand, cpu
-from .._devices import Device
+from .._devices import CPU, Device
 from .._dtypes import ANY, FORMATS, HALVES, REAL_FLOATING, Category, DType, Scalar, complex128, float64
 from .._dtypes import bool as bool_
-from .._promotion import AS_FLOATING, AS_REAL, as_scalar, check_in_place, promote, promote_with_scalar
+from .._promotion import AS_FLOATING, AS_REAL, as_scalar, check_in_place, promote, promote_all
 
 Value = Array | Scalar
 REAL_FLOATS = REAL_FLOATING.dtypes
 UNCHANGED = {dtype: dtype for dtype in ANY.dtypes}
+AS_BOOL = dict.fromkeys(ANY.dtypes, bool_)
+Route = tuple[str | np.ufunc | Data, DType] | None
 
 
 def gather(function: str, *values: object) -> tuple[tuple[Operand, ...], DType, Device]:
@@ -32,14 +36,7 @@ def gather(function: str, *values: object) -> tuple[tuple[Operand, ...], DType, 
             operands.append(arrays[-1]._data)
     if not arrays:
         raise TypeError(f"{function} needs at least one array: convert a scalar with asarray")
-    dtype, device = arrays[0]._dtype, arrays[0]._device
-    for x in arrays:
-        dtype = promote(dtype, x._dtype)
-        if x._device is not device:
-            common_device(function, arrays)
-    for scalar in scalars:
-        dtype = promote_with_scalar(dtype, scalar)
-    return tuple(operands), dtype, device
+    return tuple(operands), promote_all([x._dtype for x in arrays], scalars), common_device(function, arrays)
 
 
 def check_dtype(function: str, dtype: DType, category: Category) -> None:
@@ -51,39 +48,56 @@ def run_kernel(name: str, operands: tuple[Operand, ...], dtype: DType, device: D
     return Array(device._backend.map(name, operands, dtype._storage, dtype._storage, None), dtype, device)
 
 
-class Binary:
-    """A function of two operands. Dtypes in `native` have a kernel, and the rest go to the library."""
+class Function:
+    """Dtypes in `native` have a kernel, and the rest go to the library's `ufunc`."""
+
+    operands: int
+    general: Callable[..., Array]
 
     def __init__(
         self,
         name: str,
-        category: Category,
+        category: Category = ANY,
         *,
         ufunc: str | None = None,
         native: Set[DType] = frozenset(),
         computes_in: Mapping[DType, DType] = UNCHANGED,
+        gives: Mapping[DType, DType] = UNCHANGED,
     ) -> None:
-        self.name, self.category, self.native, self.computes_in = name, category, native, computes_in
-        self.ufunc = ufunc or name
-        self.native_reals = native & REAL_FLOATS
-        self.gives: DType | None = None  # If not the dtype that it computes in.
+        self.name, self.category, self.ufunc, self.native = name, category, ufunc or name, native
+        self.computes_in, self.gives = computes_in, gives
+        self.apply = self.shortcut(self.general)
 
-    def apply(self, x1: Value, x2: Value, out: Array | None = None) -> Array:
-        # The commonest calls need no promotion, and at small sizes the general path would double their cost.
-        if type(x1) is Array and (dtype := x1._dtype) in self.native_reals and out is None:
-            device = x1._device
-            second: Any = None
-            if type(x2) is Array:
-                if x2._dtype is dtype and x2._device is device:
-                    second = x2._data
-            elif (type(x2) is float or type(x2) is int) and -65504 <= x2 <= 65504:
-                second = x2
-            if second is not None:
-                result = self.gives or dtype
-                data = device._backend.map(
-                    self.name, (x1._data, second), dtype._storage, result._storage, None
-                )
-                return Array(data, result, device)
+    def shortcut(self, general: Callable[..., Any], **form: bool) -> Callable[..., Array]:
+        return _accarray.Shortcut(general, self.route, CPU, self.operands, **form)
+
+    def route(self, dtype: DType) -> Route:
+        """Where `general` would send operands of this dtype on the CPU, if it would do nothing else."""
+        if dtype not in self.category.dtypes or self.computes_in[dtype] is not dtype:
+            return None
+        return self.name if dtype in self.native else getattr(np, self.ufunc), self.gives[dtype]
+
+    def run(
+        self,
+        operands: tuple[Operand, ...],
+        dtype: DType,
+        device: Device,
+        out: Array | None = None,
+        kernel: str | None = None,
+    ) -> Array:
+        backend, result = device._backend, self.gives[dtype]
+        arguments = operands, dtype._storage, result._storage, None if out is None else out._data
+        if kernel or dtype in self.native:
+            data = backend.map(kernel or self.name, *arguments)
+        else:
+            data = backend.ufunc(self.ufunc, *arguments)
+        return Array(data, result, device) if out is None else out
+
+
+class Binary(Function):
+    operands = 2
+
+    def general(self, x1: Value, x2: Value, out: Array | None = None) -> Array:
         operands, dtype, device = gather(self.name, x1, x2)
         check_dtype(self.name, dtype, self.category)
         dtype = self.computes_in[dtype]
@@ -92,21 +106,7 @@ class Binary:
         return self.choose(operands, dtype, device, out)
 
     def choose(self, operands: tuple[Operand, ...], dtype: DType, device: Device, out: Array | None) -> Array:
-        # The library could round twice on its way to a half.
-        if dtype in self.native or (out is not None and out._dtype in HALVES):
-            return self.compute(self.name, operands, dtype, device, out)
-        result = device._backend.ufunc(
-            self.ufunc, operands, dtype._storage, None if out is None else out._data
-        )
-        return wrap(result, device) if out is None else out
-
-    def compute(
-        self, kernel: str, operands: tuple[Operand, ...], dtype: DType, device: Device, out: Array | None
-    ) -> Array:
-        if out is None:
-            return run_kernel(kernel, operands, dtype, device)
-        device._backend.map(kernel, operands, dtype._storage, dtype._storage, out._data)
-        return out
+        return self.run(operands, dtype, device, out)
 
 
 # The least magnitude that rounds to infinity.
@@ -120,26 +120,18 @@ class Comparison(Binary):
     """Rounds a scalar to the array's dtype, unless that would make it infinite."""
 
     def __init__(self, name: str, category: Category) -> None:
-        super().__init__(name, category, native=REAL_FLOATS)
-        self.gives = bool_
+        super().__init__(name, category, native=REAL_FLOATS, gives=AS_BOOL)
 
     def choose(self, operands: tuple[Operand, ...], dtype: DType, device: Device, out: Array | None) -> Array:
-        if dtype.kind == "f" and not all(map(_is_whole, operands)):
-            return self.compute(self.name, operands, dtype, device, out)
-        # Left as they are, integers compare exactly: even int64 with uint64.
-        operand = self.read_as(operands, dtype)._storage if dtype.kind == "c" else None
-        return wrap(device._backend.ufunc(self.ufunc, operands, operand, None), device)
-
-    def compute(
-        self, kernel: str, operands: tuple[Operand, ...], dtype: DType, device: Device, out: Array | None
-    ) -> Array:
-        storage = self.read_as(operands, dtype)._storage
-        return Array(device._backend.map(kernel, operands, storage, bool_._storage, None), bool_, device)
+        if all(map(_is_whole, operands)) and (dtype.kind == "f" or int in map(type, operands)):
+            # The library compares integers exactly even where no dtype holds both, as for int64 and uint64.
+            return wrap(getattr(device._backend.library, self.ufunc)(*operands), device)
+        return self.run(operands, self.read_as(operands, dtype), device)
 
     @staticmethod
     def read_as(operands: tuple[Operand, ...], dtype: DType) -> DType:
         for value in operands:
-            if isinstance(value, (int, float, complex)):
+            if isinstance(value, (int, float, complex)) and dtype.kind in "fc":
                 limit = _OVERFLOWS_AT[AS_REAL[dtype]]
                 if limit <= abs(value.real) < math.inf or limit <= abs(value.imag) < math.inf:
                     return promote(dtype, float64)
@@ -150,44 +142,43 @@ def _is_whole(operand: Any) -> bool:
     return not isinstance(operand, float) and (isinstance(operand, int) or operand.dtype.kind in "biu")
 
 
-class Unary:
-    """A function of one array. For a half with no kernel, it is a table of all 65,536 results."""
+class Unary(Function):
+    """For a half with no kernel, it is a table of all 65,536 results."""
+
+    operands = 1
 
     def __init__(
         self,
-        ufunc: str,
+        name: str,
         category: Category = ANY,
         *,
-        name: str | None = None,
         computes_in: Mapping[DType, DType] = AS_FLOATING,
-        native: Set[DType] = frozenset(),
         for_complex: Callable[[Any, Data], Data] | None = None,
+        **options: Any,
     ) -> None:
-        self.ufunc, self.category, self.computes_in, self.for_complex = (
-            ufunc,
-            category,
-            computes_in,
-            for_complex,
-        )
-        self.name, self.native = name or ufunc, native
-        self.tables: dict[DType, tuple[Data, DType]] = {}
+        super().__init__(name, category, computes_in=computes_in, **options)
+        self.for_complex = for_complex
+        self.table = functools.cache(self.tabulate)
 
-    def apply(self, x: Array) -> Array:
+    def route(self, dtype: DType) -> Route:
+        if dtype in self.category.dtypes and self.is_tabulated(dtype):
+            return self.table(dtype), dtype
+        return None if self.for_complex and dtype.kind == "c" else super().route(dtype)
+
+    def is_tabulated(self, dtype: DType) -> bool:
+        return self.computes_in[dtype] in HALVES and dtype not in self.native
+
+    def general(self, x: Array) -> Array:
         x = checked(self.name, x, self.category)
         dtype, device = x._dtype, x._device
         backend = device._backend
-        if dtype in self.native:
-            return run_kernel(self.name, (x._data,), dtype, device)
-        if dtype in HALVES:
-            table, dtype = self.tables.get(dtype) or self.tabulate(dtype)
-            return Array(backend.look_up(table, x._data), dtype, device)
+        if self.is_tabulated(dtype):
+            return Array(backend.look_up(self.table(dtype), x._data), dtype, device)
         if self.for_complex and dtype.kind == "c":
             wide = cast(x, complex128)._data
             return cast(wrap(backend.quietly(self.for_complex, backend.library, wide), device), dtype)
-        return wrap(backend.ufunc(self.ufunc, (x._data,), self.computes_in[dtype]._storage, None), device)
+        return self.run((x._data,), self.computes_in[dtype], device)
 
-    def tabulate(self, dtype: DType) -> tuple[Data, DType]:
+    def tabulate(self, dtype: DType) -> Data:
         every_value = np.arange(2**16, dtype=np.uint16).view(dtype._storage)
-        exact = cpu.quietly(getattr(np, self.ufunc), cpu.cast(every_value, float64._storage))
-        result = bool_ if exact.dtype == bool else dtype
-        return self.tables.setdefault(dtype, (cpu.cast(exact, result._storage), result))
+        return cpu.ufunc(self.ufunc, (every_value,), float64._storage, dtype._storage, None)

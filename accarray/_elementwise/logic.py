@@ -1,70 +1,59 @@
 """Comparisons, tests of a value's class, and logical and bitwise functions."""
 
 from .._array import Array
-from .._dtypes import ANY, INTEGER, INTEGER_OR_BOOL, REAL
-from .._dtypes import bool as bool_
-from .dispatch import UNCHANGED, Binary, Comparison, Unary, Value
+from .._dtypes import ANY, HALVES, INTEGER, INTEGER_OR_BOOL, REAL
+from .dispatch import AS_BOOL, UNCHANGED, Binary, Comparison, Unary, Value
 
-
-class _Logical(Binary):
-    def __init__(self, name: str) -> None:
-        super().__init__(name, ANY, computes_in=dict.fromkeys(ANY.dtypes, bool_))
-
-    def apply(self, x1: Value, x2: Value, out: Array | None = None) -> Array:
-        first, second = (x != 0 if type(x) is Array and x._dtype.kind == "f" else x for x in (x1, x2))
-        return super().apply(first, second, out)
-
-
-_EQUAL = Comparison("equal", ANY)
-_NOT_EQUAL = Comparison("not_equal", ANY)
-_LESS = Comparison("less", REAL)
-_LESS_EQUAL = Comparison("less_equal", REAL)
-_GREATER = Comparison("greater", REAL)
-_GREATER_EQUAL = Comparison("greater_equal", REAL)
-_LOGICAL_AND = _Logical("logical_and")
-_LOGICAL_OR = _Logical("logical_or")
-_LOGICAL_XOR = _Logical("logical_xor")
+EQUAL = Comparison("equal", ANY)
+NOT_EQUAL = Comparison("not_equal", ANY)
+LESS = Comparison("less", REAL)
+LESS_EQUAL = Comparison("less_equal", REAL)
+GREATER = Comparison("greater", REAL)
+GREATER_EQUAL = Comparison("greater_equal", REAL)
+_LOGICAL_AND = Binary("logical_and", computes_in=AS_BOOL)
+_LOGICAL_OR = Binary("logical_or", computes_in=AS_BOOL)
+_LOGICAL_XOR = Binary("logical_xor", computes_in=AS_BOOL)
 AND = Binary("bitwise_and", INTEGER_OR_BOOL)
 OR = Binary("bitwise_or", INTEGER_OR_BOOL)
 XOR = Binary("bitwise_xor", INTEGER_OR_BOOL)
 LEFT_SHIFT = Binary("bitwise_left_shift", INTEGER, ufunc="left_shift")
 RIGHT_SHIFT = Binary("bitwise_right_shift", INTEGER, ufunc="right_shift")
-_INVERT = Unary("invert", INTEGER_OR_BOOL, name="bitwise_invert", computes_in=UNCHANGED)
-_LOGICAL_NOT = Unary("logical_not", computes_in=UNCHANGED)
-_ISFINITE = Unary("isfinite", computes_in=UNCHANGED)
-_ISINF = Unary("isinf", computes_in=UNCHANGED)
-_ISNAN = Unary("isnan", computes_in=UNCHANGED)
-_SIGNBIT = Unary("signbit", REAL)
+_INVERT = Unary("bitwise_invert", INTEGER_OR_BOOL, ufunc="invert", computes_in=UNCHANGED)
+_LOGICAL_NOT = Unary("logical_not", computes_in=AS_BOOL)
+_ISFINITE = Unary("isfinite", native=HALVES, computes_in=UNCHANGED, gives=AS_BOOL)
+_ISINF = Unary("isinf", native=HALVES, computes_in=UNCHANGED, gives=AS_BOOL)
+_ISNAN = Unary("isnan", native=HALVES, computes_in=UNCHANGED, gives=AS_BOOL)
+_SIGNBIT = Unary("signbit", REAL, native=HALVES, gives=AS_BOOL)
 
 
 def equal(x1: Value, x2: Value, /) -> Array:
     """Whether x1 == x2."""
-    return _EQUAL.apply(x1, x2)
+    return EQUAL.apply(x1, x2)
 
 
 def not_equal(x1: Value, x2: Value, /) -> Array:
     """Whether x1 != x2."""
-    return _NOT_EQUAL.apply(x1, x2)
+    return NOT_EQUAL.apply(x1, x2)
 
 
 def less(x1: Value, x2: Value, /) -> Array:
     """Whether x1 < x2."""
-    return _LESS.apply(x1, x2)
+    return LESS.apply(x1, x2)
 
 
 def less_equal(x1: Value, x2: Value, /) -> Array:
     """Whether x1 <= x2."""
-    return _LESS_EQUAL.apply(x1, x2)
+    return LESS_EQUAL.apply(x1, x2)
 
 
 def greater(x1: Value, x2: Value, /) -> Array:
     """Whether x1 > x2."""
-    return _GREATER.apply(x1, x2)
+    return GREATER.apply(x1, x2)
 
 
 def greater_equal(x1: Value, x2: Value, /) -> Array:
     """Whether x1 >= x2."""
-    return _GREATER_EQUAL.apply(x1, x2)
+    return GREATER_EQUAL.apply(x1, x2)
 
 
 def logical_and(x1: Value, x2: Value, /) -> Array:

@@ -22,7 +22,7 @@ struct States {
   char* data;
   Size pitch;
 };
-constexpr Size state_padding = 16;
+static constexpr Size state_padding(Size field_bytes) { return field_bytes < 4 ? 64 / field_bytes : 16; }
 
 struct StateSize {
   int fields;
@@ -88,6 +88,7 @@ struct MapPanel {
   MapInput input[4];
   Rows output;
   Size rows, columns;
+  const void* context;
 };
 
 struct MapKernel {
@@ -95,6 +96,7 @@ struct MapKernel {
   int operands;
   bool conditional, checks_range;
   void (*run)(const MapPanel&);
+  const void* context;  // Passed on in each panel.
 };
 
 // Replaces each 16-bit key with that entry of a table.
@@ -119,7 +121,7 @@ struct Kernels {
   const Family<ReduceKernel>* reductions;
   const Family<ScanKernel>* scans;
   const Family<MapKernel>* functions;
-  LookUp (*look_up)(Size entry_size);
+  LookUp look_up;
   SortNetwork (*network)(DType);
   Cast (*cast)(DType from, DType to);
   Copy (*copy)(Size item_size);

@@ -1,5 +1,6 @@
 // Elementwise operations on arrays of any strides.
 #include <cmath>
+#include <optional>
 
 #include "cpu/dispatch.h"
 #include "cpu/operations.h"
@@ -37,8 +38,8 @@ class Mesh {
   template <class Body>
   void run(Tasks& tasks, Size capacity, Body body) {
     const Size least_rows = transposes_ ? std::min<Size>(rows.extent, 64) : 1;
-    const Size column_tile = std::min(columns.extent, capacity / least_rows);
-    const Size row_tile = std::min(rows.extent, capacity / column_tile);
+    const Size column_tile = even_tile(columns.extent, capacity / least_rows);
+    const Size row_tile = even_tile(rows.extent, capacity / column_tile);
     const Tiling bands(others_, rows, row_tile);
     const Size per_band = divide_up(columns.extent, column_tile);
     tasks.run(bands.count() * per_band, task_elements / (row_tile * column_tile),
@@ -70,9 +71,37 @@ double kept(double scalar, DType operand) {
   return operand == DType::float64 || operand == DType::complex128 ? scalar : float(scalar);
 }
 
+MapInput scalar_input(const MapKernel& kernel, Scalar scalar, DType operand) {
+  const bool rounds = kernel.output == DType::bool_;  // The kernel does that itself, once.
+  return {{}, true, {rounds ? scalar.real : kept(scalar.real, operand), kept(scalar.imag, operand)}};
+}
+
+// One panel for the whole call, if that is small and needs no staging. Planning would take longer than it.
+std::optional<MapPanel> as_one_panel(const MapKernel& kernel, std::span<const View> inputs,
+                                     std::span<const Scalar> scalars, DType operand, const View& output) {
+  const Size count = count_if_small_and_dense(output);
+  if (count == 0 || output.dtype != kernel.output || operand != kernel.input) return {};
+  std::optional<MapPanel> panel = MapPanel{{}, {output.data}, 1, count, kernel.context};
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (!inputs[i].data)
+      panel->input[i] = scalar_input(kernel, scalars[i], operand);
+    else if (inputs[i].dtype == (kernel.conditional && i == 0 ? DType::bool_ : operand) &&
+             count_if_small_and_dense(inputs[i]))
+      panel->input[i].rows.data = inputs[i].data;
+    else
+      return {};
+  }
+  return panel;
+}
+
 // False if an intermediate left its range, so that the output may be wrong.
 bool run_map(const MapKernel& kernel, std::span<const View> inputs, std::span<const Scalar> scalars,
              DType operand, const View& output) {
+  if (const auto panel = as_one_panel(kernel, inputs, scalars, operand, output)) {
+    const FloatMode mode;
+    kernel.run(*panel);
+    return !(kernel.checks_range && mode.left_range());
+  }
   const std::size_t arrays = std::min(inputs.size(), max_arrays);
   Mesh mesh(inputs.first(arrays), output);
   // Short rows would waste most of each vector, so their tiles are made dense and run as one row.
@@ -80,14 +109,11 @@ bool run_map(const MapKernel& kernel, std::span<const View> inputs, std::span<co
   const Stage writer(kernel.output, output.dtype);
   bool is_direct = !flattens && writer.is_direct(mesh.columns.stride[output_slot]);
   Stage readers[max_arrays];
-  MapPanel common = {};
+  MapPanel common = {.context = kernel.context};
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     MapInput& input = common.input[i];
     if (!inputs[i].data) {
-      const bool rounds = kernel.output == DType::bool_;  // The kernel does that itself, once.
-      input = {{},
-               true,
-               {rounds ? scalars[i].real : kept(scalars[i].real, operand), kept(scalars[i].imag, operand)}};
+      input = scalar_input(kernel, scalars[i], operand);
       continue;
     }
     readers[i] = kernel.conditional && i == 0 ? Stage(inputs[i].dtype, DType::bool_)
@@ -134,6 +160,12 @@ void map(const char* name, std::span<const View> inputs, std::span<const Scalar>
     run_map(find_kernel(kernels().functions, name, widest(operand)), inputs, scalars, operand, output);
 }
 
+void map(const MapKernel& kernel, std::span<const View> inputs, const View& output) {
+  if (std::ssize(inputs) != kernel.operands)
+    throw std::invalid_argument("these are not this function's operands");
+  run_map(kernel, inputs, {}, kernel.input, output);
+}
+
 void cast(const View& input, const View& output) {
   Mesh mesh({&input, 1}, output);
   const Stage reader(input.dtype, input.dtype), writer(input.dtype, output.dtype);
@@ -149,7 +181,7 @@ void cast(const View& input, const View& output) {
 void look_up(const char* table, const View& input, const View& output) {
   Mesh mesh({&input, 1}, output);
   const Stage reader(input.dtype, input.dtype), writer(output.dtype, output.dtype);
-  const LookUp kernel = kernels().look_up(size_of(output.dtype));
+  const LookUp kernel = kernels().look_up;
   Tasks tasks;
   mesh.run(tasks, max_staged_elements, [&](const Mesh::Tile& tile, Scratch& scratch) {
     Scratch::Buffers& buffers = scratch.buffers[output_slot];

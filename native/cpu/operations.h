@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "layout/view.h"
+#include "cpu/kernels.h"
 
 namespace accarray::cpu {
 
@@ -23,7 +23,10 @@ struct Scalar {
 void map(const char* name, std::span<const View> inputs, std::span<const Scalar> scalars, DType operand,
          const View& output);
 
-// Takes each 16-bit element's bits as an index into a table of the output's dtype.
+// The same with a kernel from elsewhere, whose inputs are all arrays.
+void map(const MapKernel&, std::span<const View> inputs, const View& output);
+
+// Takes each 16-bit element's bits as an index into a table of 16-bit entries.
 void look_up(const char* table, const View& input, const View& output);
 
 void cast(const View& input, const View& output);

@@ -26,10 +26,12 @@ void parallel_for(Size count, Size grain, Body body) {
   constexpr Size max_tasks = 1 << 16;
   grain = std::max({grain, Size(1), divide_up(count, max_tasks)});
   if (count <= grain) return body(Size(0), count);
-  auto task = [&](Size i) { body(i * grain, std::min(count, (i + 1) * grain)); };
-  run_tasks(
-      divide_up(count, grain), [](void* context, Size i) { (*static_cast<decltype(task)*>(context))(i); },
-      &task);
+  // An even number of equal tasks, so that two threads finish together.
+  const Size tasks = std::min(count, round_up(divide_up(count, grain), 2));
+  const Size least = count / tasks, longer = count % tasks;
+  auto start = [&](Size i) { return i * least + i * longer / tasks; };
+  auto task = [&](Size i) { body(start(i), start(i + 1)); };
+  run_tasks(tasks, [](void* context, Size i) { (*static_cast<decltype(task)*>(context))(i); }, &task);
 }
 
 template <class Body>

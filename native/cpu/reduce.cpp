@@ -143,6 +143,7 @@ class Reducer {
   void finish(const Tiling::Tile& results, States states, Scratch& scratch) const {
     Scratch::Buffers& buffers = scratch.buffers[output_slot];
     kernel_.finish(states, results.extent, arguments_, buffers.first);
+    const FloatMode unchecked;  // A result may be out of its own dtype's range.
     const Size stride = results.extent == 1 ? size_of(output_.dtype) : shape_.across.stride[output_slot];
     writer_.commit({buffers.first, 0}, {output_.data + results.offset[output_slot], 0, stride}, 1,
                    results.extent, buffers);

@@ -108,7 +108,7 @@ class Scanner {
     if (first == 0 && !is_short()) kernel_.reset(carry, shape_.across_tile);
     for (Size chunk = first; chunk < end; ++chunk) {
       run_chunk(group, chunk, states, true, scratch);
-      if (chunk + 1 < chunks_) kernel_.end_chunk(states, carry, round_up(shape_.across_tile, state_padding));
+      if (chunk + 1 < chunks_) kernel_.end_chunk(states, carry, shape_.across_tile);
     }
   }
 
@@ -136,8 +136,7 @@ class Scanner {
     });
     tasks_.run(groups, groups, [&](Size group, Scratch&) {
       for (Size chunk = head; chunk < head + totalled; ++chunk)
-        kernel_.end_chunk(states_of(group, chunk), states_of(group, chunk + 1).carry,
-                          round_up(shape_.across_tile, state_padding));
+        kernel_.end_chunk(states_of(group, chunk), states_of(group, chunk + 1).carry, shape_.across_tile);
     });
     tasks_.run(groups * spans, 1, [&](Size task, Scratch& scratch) {
       const Size group = task % groups, first = span_start(task / groups);

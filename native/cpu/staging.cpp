@@ -21,6 +21,7 @@ Stage::Stage(DType from, DType via, DType to) : from_size_(size_of(from)), to_si
 
 Rows Stage::read(Strided from, Size rows, Size columns, Scratch::Buffers& buffers) const {
   if (is_direct(from.column_stride)) return {from.data, from.row_stride};
+  if (from.row_stride == 0) return {read_dense(from, 1, columns, buffers), 0};
   return {read_dense(from, rows, columns, buffers), columns * to_size_};
 }
 
@@ -85,16 +86,12 @@ void PanelShape::choose_loops(Plan& plan, Size long_along) {
   across = plan.across.take(across_index);
 }
 
-namespace {
-
-// The size of the fewest equal tiles that are at most `limit`, in multiples of 32 where there is room.
 Size even_tile(Size extent, Size limit) {
   if (extent <= limit) return std::max<Size>(extent, 1);
-  if (limit < 32) return std::max<Size>(limit, 1);
-  return round_up(divide_up(extent, divide_up(extent, limit / 32 * 32)), 32);
+  const Size unit = limit < 32 ? 1 : 32;
+  const Size tiles = round_up(divide_up(extent, std::max(limit / unit * unit, unit)), 2);
+  return round_up(divide_up(extent, tiles), unit);
 }
-
-}  // namespace
 
 void PanelShape::choose_tiles(bool direct, Size widest_item) {
   constexpr Size staged_bytes = 8192;

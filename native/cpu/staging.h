@@ -20,7 +20,7 @@ struct Scratch {
     alignas(64) char first[max_staged_elements * 16 + 832], second[max_staged_elements * 16 + 832];
   };
   Buffers buffers[std::tuple_size_v<Offsets>];
-  alignas(64) char states[max_state_bytes * (max_state_lanes + 2 * state_padding)];
+  alignas(64) char states[max_state_bytes * (max_state_lanes + 2 * state_padding(8))];
 
   static Scratch& of_this_thread();
 };
@@ -28,7 +28,8 @@ struct Scratch {
 // How states of up to `lanes` lanes lie in memory.
 struct StateLayout {
   StateLayout(Size lanes, StateSize size)
-      : pitch((round_up(lanes, state_padding) + state_padding) * size.field_bytes),
+      : pitch((round_up(lanes, state_padding(size.field_bytes)) + state_padding(size.field_bytes)) *
+              size.field_bytes),
         bytes(pitch * size.fields) {}
   States at(char* memory, Size index = 0) const { return {memory + index * bytes, pitch}; }
   Size pitch, bytes;
@@ -90,5 +91,21 @@ struct PanelShape {
 
 // Elements in a task: enough to pay for handing it to another thread.
 constexpr Size task_elements = 1 << 15;
+
+// The size of equal tiles that are at most `limit`: one or an even number, of whole vectors where there is
+// room.
+Size even_tile(Size extent, Size limit);
+
+// How many elements a view has if they are in row-major order with no gaps, and at most a task's worth. Else
+// 0.
+inline Size count_if_small_and_dense(const View& view) {
+  Size count = 1;
+  for (int axis = view.rank - 1; axis >= 0; --axis) {
+    if (view.shape[axis] == 1) continue;
+    if (view.strides[axis] != count * size_of(view.dtype) || view.shape[axis] > task_elements) return 0;
+    if ((count *= view.shape[axis]) > task_elements) return 0;
+  }
+  return count;
+}
 
 }  // namespace accarray::cpu

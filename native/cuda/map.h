@@ -26,10 +26,11 @@ void for_each_pack(const Job& job, Compute compute) {
 // Stands for the dtype of an operand that is among the job's numbers, or that the function does not have.
 struct Scalar {};
 
-template <class Op, class Via, class Out, int pack, class A, class B = Scalar, class C = Scalar,
-          class D = Scalar>
+template <template <class> class Family, class Via, class Out, int pack, class A, class B = Scalar,
+          class C = Scalar, class D = Scalar>
 struct Map {
-  using Lane = If<Op::template checks_range<Via>, double, typename Op::template Lane<Via>>;
+  using Op = Family<Via>;
+  using Lane = If<Op::checks_range, double, typename Op::Lane>;
 
   template <class T, class From>
   static Pack<T, pack> read(const Job& job, auto load, int slot) {

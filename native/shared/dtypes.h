@@ -167,13 +167,15 @@ To cast(From value) {
     return value;
   } else if constexpr (same<From, Bool>) {
     return cast<To>(u8(value.byte != 0));
+  } else if constexpr (is_half<From> && same<To, Bool>) {
+    return {u8((value.bits & 0x7FFF) != 0)};
   } else if constexpr (is_half<From>) {
     return cast<To>(From::widen(value.bits));
   } else if constexpr (parts<From> == 2) {
     if constexpr (parts<To> == 2)
       return {PartOf<To>(value.real), PartOf<To>(value.imag)};
     else if constexpr (same<To, Bool>)
-      return {u8(value.real != 0 || value.imag != 0)};
+      return {u8((value.real != 0) | (value.imag != 0))};
     else
       return cast<To>(value.real);
   } else if constexpr (parts<To> == 2) {

@@ -1,37 +1,31 @@
-// Elementwise functions. `of` takes lanes for a real dtype, and pairs of them for a complex one.
+// Elementwise functions of elements of type T. `of` takes lanes, or pairs of them for a complex dtype.
 #pragma once
 
-#include "dtypes.h"
 #include "log_sum_exp.h"
-#include "math.h"
 
 namespace accarray {
 namespace {
 
+template <int count, class LaneType>
 struct Function {
-  static constexpr int operands = 2;
+  static constexpr int operands = count;
+  using Lane = LaneType;
   // A comparison gives bool, and rounds a scalar operand to the array's dtype. Other functions keep it wide.
   static constexpr bool compares = false;
   // If so, the first operand is bool.
   static constexpr bool conditional = false;
-  template <class T>
-  using Lane = Exact<T>;
   // As for an Operator.
-  template <class T>
   static constexpr bool checks_range = false;
 };
 
-struct Comparison : Function {
+template <int count, class Lane>
+struct Test : Function<count, Lane> {
   static constexpr bool compares = true;
 };
 
-struct InFloat64 : Function {
-  template <class T>
-  using Lane = double;
-};
-
 #define ACCARRAY_BINARY(Name, Base, expression) \
-  struct Name : Base {                          \
+  template <class T>                            \
+  struct Name : Base<2, Exact<T>> {             \
     template <class V>                          \
     static auto of(V a, V b) {                  \
       return expression;                        \
@@ -39,56 +33,55 @@ struct InFloat64 : Function {
   };
 ACCARRAY_BINARY(Add, Function, a + b)
 ACCARRAY_BINARY(Subtract, Function, a - b)
-ACCARRAY_BINARY(Multiply, Function, (a)*b)
-ACCARRAY_BINARY(Divide, Function, a / b)
+ACCARRAY_BINARY(RealMultiply, Function, (a)*b)
+ACCARRAY_BINARY(RealDivide, Function, a / b)
 ACCARRAY_BINARY(Maximum, Function, maximum(a, b))
 ACCARRAY_BINARY(Minimum, Function, minimum(a, b))
-ACCARRAY_BINARY(CopySign, Function, copy_sign(a, b))
-ACCARRAY_BINARY(Power, Function, power(a, b))
-ACCARRAY_BINARY(Arctangent, Function, arctangent(a, b))
-ACCARRAY_BINARY(Hypotenuse, Function, hypotenuse(a, b))
-ACCARRAY_BINARY(Equal, Comparison, a == b)
-ACCARRAY_BINARY(NotEqual, Comparison, a != b)
-ACCARRAY_BINARY(Less, Comparison, a < b)
-ACCARRAY_BINARY(LessEqual, Comparison, a <= b)
-ACCARRAY_BINARY(Greater, Comparison, a > b)
-ACCARRAY_BINARY(GreaterEqual, Comparison, a >= b)
-ACCARRAY_BINARY(ComplexMultiply, InFloat64, times(a, b))
+ACCARRAY_BINARY(Copysign, Function, copy_sign(a, b))
+ACCARRAY_BINARY(Atan2, Function, atan2_for_half(a, b))
+ACCARRAY_BINARY(Equal, Test, a == b)
+ACCARRAY_BINARY(NotEqual, Test, a != b)
+ACCARRAY_BINARY(Less, Test, a < b)
+ACCARRAY_BINARY(LessEqual, Test, a <= b)
+ACCARRAY_BINARY(Greater, Test, a > b)
+ACCARRAY_BINARY(GreaterEqual, Test, a >= b)
 // A complex `a` with a real `b`, which arrives as a complex number.
 ACCARRAY_BINARY(MultiplyParts, Function, (V{a[0] * b[0], a[1] * b[0]}))
 ACCARRAY_BINARY(DivideParts, Function, (V{a[0] / b[0], a[1] / b[0]}))
 #undef ACCARRAY_BINARY
 
-struct OfOne : Function {
-  static constexpr int operands = 1;
-};
-
-#define ACCARRAY_UNARY(Name, expression) \
-  struct Name : OfOne {                  \
-    template <class V>                   \
-    static V of(V x) {                   \
-      return expression;                 \
-    }                                    \
+#define ACCARRAY_UNARY(Name, Base, expression) \
+  template <class T>                           \
+  struct Name : Base<1, Exact<T>> {            \
+    template <class V>                         \
+    static auto of(V x) {                      \
+      return expression;                       \
+    }                                          \
   };
-ACCARRAY_UNARY(Negative, -x)
-ACCARRAY_UNARY(Sqrt, square_root(x))
-ACCARRAY_UNARY(Round, round_to_nearest(x))
-ACCARRAY_UNARY(Floor, round_down(x))
-ACCARRAY_UNARY(Ceil, -round_down(-x))
-ACCARRAY_UNARY(Trunc, copy_sign(round_down(magnitude(x)), x))
+ACCARRAY_UNARY(Negative, Function, -x)
+ACCARRAY_UNARY(Abs, Function, magnitude(x))
+ACCARRAY_UNARY(Sqrt, Function, square_root(x))
+ACCARRAY_UNARY(Round, Function, round_to_nearest(x))
+ACCARRAY_UNARY(Floor, Function, round_down(x))
+ACCARRAY_UNARY(Ceil, Function, -round_down(-x))
+ACCARRAY_UNARY(Trunc, Function, copy_sign(round_down(magnitude(x)), x))
+ACCARRAY_UNARY(Exp, Function, exp_for_half(x))
+ACCARRAY_UNARY(Tanh, Function, tanh_for_half(x))
+ACCARRAY_UNARY(Isnan, Test, x != x)
+ACCARRAY_UNARY(Isinf, Test, magnitude(x) == LaneOf<V>(infinity))
+ACCARRAY_UNARY(Isfinite, Test, magnitude(x) < LaneOf<V>(infinity))
+ACCARRAY_UNARY(Signbit, Test, reinterpret<i32>(x) < 0)
 #undef ACCARRAY_UNARY
 
-// For float32 and narrower, whose squares all fit float64.
-struct NarrowHypotenuse : InFloat64 {
+// These two are for complex64, whose products all fit float64.
+struct ComplexMultiply : Function<2, double> {
   template <class V>
   static V of(V a, V b) {
-    return magnitude(a) == infinity || magnitude(b) == infinity ? splat<V>(infinity)
-                                                                : square_root(a * a + b * b);
+    return times(a, b);
   }
 };
 
-// For complex64, whose products all fit float64.
-struct ComplexDivide : InFloat64 {
+struct ComplexDivide : Function<2, double> {
   template <class V>
   static Fields<V, 2> of(Fields<V, 2> a, Fields<V, 2> b) {
     // An infinite divisor keeps only its direction, so that a finite number over it is 0.
@@ -103,39 +96,83 @@ struct ComplexDivide : InFloat64 {
   }
 };
 
-// For float32 and narrower.
-struct LogAddExp : InFloat64 {
+template <class T>
+using Multiply = If<parts<T> == 2, ComplexMultiply, RealMultiply<T>>;
+template <class T>
+using Divide = If<parts<T> == 2, ComplexDivide, RealDivide<T>>;
+
+template <class T>
+struct Pow : Function<2, Exact<T>> {
   template <class V>
   static V of(V a, V b) {
-    using Sum = LogSumExp<float>;
+    if constexpr (is_half<T>)
+      return pow_for_half(a, b);
+    else if (!all_lanes_are(b == T(0.5)))
+      return power(a, b);
+    else
+      return a == T(-infinity) ? -a : square_root(a) + T(0);
+  }
+};
+
+template <class T>
+struct Hypot : Function<2, double> {
+  template <class V>
+  static V of(V a, V b) {
+    if constexpr (same<T, double>) return hypotenuse(a, b);
+    // The squares of narrower numbers all fit float64.
+    return magnitude(a) == infinity || magnitude(b) == infinity ? splat<V>(infinity)
+                                                                : square_root(a * a + b * b);
+  }
+};
+
+// For float32 and narrower.
+template <class T>
+struct Logaddexp : Function<2, BlockSum<T>> {
+  template <class V>
+  static V of(V a, V b) {
+    using Sum = ShiftedLogSumExp<T>;
     return Sum::finish(Sum::absorb(Sum::lift(Fields<V, 1>{a}), Fields<V, 1>{b}))[0];
   }
 };
 
-// With `narrow` operands, of float32 or less, a quotient below 2^28 has an exact floor and an exact
-// remainder.
-template <bool narrow, class V>
+// For float32 and narrower. It steps between 5/8 and 5/4 of the way, and rounding to T does the rest.
+template <class T>
+struct Nextafter : Function<2, BlockSum<T>> {
+  template <class V>
+  static V of(V a, V b) {
+    using Lane = LaneOf<V>;
+    constexpr Lane epsilon = same<T, float> ? 0x1p-23 : same<T, Float16> ? 0x1p-10 : 0x1p-7;
+    constexpr Lane least = epsilon * Lane(same<T, Float16> ? 0x1p-14 : 0x1p-126);
+    constexpr Lane largest = (2 - epsilon) * Lane(same<T, Float16> ? 0x1p15 : 0x1p127);
+    const V step = greater(magnitude(a) * (epsilon * Lane(0.625)), splat<V>(least));
+    const V moved = magnitude(a) > largest ? splat<V>(largest) : a < b ? a + step : a - step;
+    return a < b || a > b ? (a == 0 ? moved : copy_sign(moved, a)) : a != a ? a : b;
+  }
+};
+
+// With operands of float32 or less, a quotient below 2^28 has an exact floor and an exact remainder.
+template <class T, class V>
 bool divides_exactly(V quotient, V b) {
-  return narrow && all_lanes_are(magnitude(quotient) < 0x1p28 && magnitude(b) < infinity);
+  return !same<T, double> && all_lanes_are(magnitude(quotient) < 0x1p28 && magnitude(b) < infinity);
 }
 
 // Has the sign of b, as in Python.
-template <bool narrow>
-struct Remainder : InFloat64 {
+template <class T>
+struct Remainder : Function<2, double> {
   template <class V>
   static V of(V a, V b) {
-    if (divides_exactly<narrow>(a / b, b)) return copy_sign(a - round_down(a / b) * b, b);
+    if (divides_exactly<T>(a / b, b)) return copy_sign(a - round_down(a / b) * b, b);
     const V left = truncated_remainder(a, b);
     return left == 0 ? copy_sign(V{}, b) : (left < 0) != (b < 0) ? left + b : left;
   }
 };
 
-template <bool narrow>
-struct FloorDivide : InFloat64 {
+template <class T>
+struct FloorDivide : Function<2, double> {
   template <class V>
   static V of(V a, V b) {
     const V quotient = a / b;
-    if (divides_exactly<narrow>(quotient, b)) return round_down(quotient);
+    if (divides_exactly<T>(quotient, b)) return round_down(quotient);
     // Taking off what is left over keeps a quotient just below a whole number from rounding up to it.
     const V left = truncated_remainder(a, b), whole = round_to_nearest((a - left) / b);
     const V floored = left != 0 && (left < 0) != (b < 0) ? whole - 1 : whole;
@@ -144,8 +181,8 @@ struct FloorDivide : InFloat64 {
   }
 };
 
-struct Clip : Function {
-  static constexpr int operands = 3;
+template <class T>
+struct Clip : Function<3, Exact<T>> {
   template <class V>
   static V of(V x, V low, V high) {
     return minimum(maximum(x, low), high);
@@ -153,8 +190,8 @@ struct Clip : Function {
 };
 
 // Moves bits, so unsigned lanes serve every dtype of their size.
-struct Where : Function {
-  static constexpr int operands = 3;
+template <class T>
+struct Where : Function<3, Exact<T>> {
   static constexpr bool conditional = true;
   template <class Condition, class V>
   static V of(Condition condition, V a, V b) {
@@ -167,19 +204,20 @@ struct Where : Function {
   }
 };
 
-template <class Op>
-struct AddScaled : Function {
-  static constexpr int operands = 4;
-  template <class T>
-  using Lane = BlockSum<T>;
-  template <class T>
-  static constexpr bool checks_range = may_leave_range<T, Lane<T>>;
+template <class T, class Op>
+struct AddScaled : Function<4, BlockSum<T>> {
+  static constexpr bool checks_range = may_leave_range<T, BlockSum<T>>;
 
   template <class V>
   static V of(V x, V a, V b, V value) {
     return x + value * Op::of(a, b);
   }
 };
+
+template <class T>
+using Addcmul = AddScaled<T, Multiply<T>>;
+template <class T>
+using Addcdiv = AddScaled<T, Divide<T>>;
 
 }  // namespace
 }  // namespace accarray

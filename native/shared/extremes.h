@@ -3,6 +3,7 @@
 
 #include "math.h"
 #include "operator.h"
+#include "sort_keys.h"
 
 namespace accarray {
 namespace {
@@ -21,6 +22,7 @@ struct Extreme : Operator {
   using Lane = Exact<T>;
   using Accumulation = Extreme;
   static constexpr int fields = 1;
+  static constexpr bool rounds = false;
 
   template <class V>
   static Fields<V, 1> identity() {
@@ -45,6 +47,28 @@ struct Extreme : Operator {
   template <class State>
   static State finish(State state) {
     return state;
+  }
+};
+
+// The same from the bits of halves, which fills twice the lanes: the last key in a sort has the answer.
+template <class T, bool greatest>
+struct ExtremeOfBits : Extreme<u16, true> {
+  using Accumulation = ExtremeOfBits;
+  static constexpr KeyCodec<u16> codec = codec_of<T>(!greatest);
+
+  template <class V>
+  static Fields<V, 1> lift(Fields<V, 1> x) {
+    return {codec.encode(x[0])};
+  }
+
+  template <class State>
+  static State absorb(State state, State x) {
+    return combine(state, lift(x));
+  }
+
+  template <class V>
+  static Fields<V, 1> finish(Fields<V, 1> state) {
+    return {codec.decode(state[0])};
   }
 };
 
@@ -93,9 +117,9 @@ using Max = Extreme<T, true>;
 template <class T>
 using Min = Extreme<T, false>;
 template <class T>
-using ArgMax = PlaceOfExtreme<T, true>;
+using Argmax = PlaceOfExtreme<T, true>;
 template <class T>
-using ArgMin = PlaceOfExtreme<T, false>;
+using Argmin = PlaceOfExtreme<T, false>;
 
 }  // namespace
 }  // namespace accarray

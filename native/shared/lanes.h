@@ -106,6 +106,10 @@ Like<T, V> reinterpret(V v) {
   return __builtin_bit_cast(Like<T, V>, v);
 }
 
+// What an instruction set does to V in one step. The CPU's kernels specialise it.
+template <class V>
+struct Instructions {};
+
 // Applies a scalar function lane by lane, for what has no vector form.
 template <class F, class V, class... More>
 V each_lane(F function, V v, More... more) {

@@ -1,18 +1,18 @@
 // The logarithm of a sum of exponentials, for elements of any size.
 #pragma once
 
-#include "math.h"
-#include "operator.h"
+#include "elementary.h"
+#include "summation.h"
 
 namespace accarray {
 namespace {
 
 // The state is the greatest element, and the sum of e^(x - greatest) over the others.
 template <class T>
-struct LogSumExp : Operator {
+struct ShiftedLogSumExp : Operator {
   using Element = T;
   using Lane = double;
-  using Accumulation = LogSumExp;
+  using Accumulation = ShiftedLogSumExp;
   static constexpr int peak = 0, rest = 1, fields = 2;
 
   template <class V>
@@ -36,14 +36,45 @@ struct LogSumExp : Operator {
     const Fields<V, 2> high = select(a_leads, a, b), low = select(a_leads, b, a);
     // Equal infinities must not be subtracted. A NaN passes through the gap into the rest, and stays.
     const V gap = a[peak] == b[peak] ? V{} : low[peak] - high[peak];
-    return {high[peak], high[rest] + (1 + low[rest]) * exp_of_negative<sizeof(T)>(gap)};
+    return {high[peak], multiply_add(1 + low[rest], exponential<sizeof(T)>(gap), high[rest])};
   }
 
   template <class V>
   static Fields<V, 1> finish(Fields<V, 2> state) {
-    return {state[peak] + log1p_of_positive<sizeof(T)>(state[rest])};
+    constexpr int degree = sizeof(T) == 2 ? 4 : sizeof(T) == 4 ? 8 : 10;
+    return {state[peak] + log1p_of_positive<degree>(state[rest])};
   }
 };
+
+template <class T>
+struct Exponentials : Values {
+  template <class>
+  using Lane = double;
+
+  template <class V>
+  static Fields<V, 1> of(Fields<V, 1> x, double) {
+    return {x[0] == -infinity ? V{} : exponential<sizeof(T)>(x[0])};
+  }
+};
+
+// For float32 and narrower, float64 nearly always has the range and the precision to sum e^x as it is. That
+// takes one exponential for each element, where a shifted scan takes one at every level.
+template <class T>
+struct DirectLogSumExp : Summation<T, Exponentials<T>> {
+  static constexpr bool checks_range = true;
+
+  template <class V>
+  static Fields<V, 1> finish(Fields<V, 1> state) {
+    const V sum = state[0], log = logarithm<is_half<T> ? 3 : 6>(sum);
+    // Near 0 the sum's absolute error shows, though not above float16's least step.
+    constexpr double least = same<T, Float16> ? 0 : 0x1p-20;
+    const auto is_doubtful = magnitude(log) > 600 || magnitude(log) < least;
+    return {sum == 0 ? splat<V>(-infinity) : log + raise_overflow(is_doubtful && sum != 0, sum)};
+  }
+};
+
+template <class T>
+using Logsumexp = If<same<T, double>, ShiftedLogSumExp<T>, DirectLogSumExp<T>>;
 
 }  // namespace
 }  // namespace accarray

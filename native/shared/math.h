@@ -1,4 +1,4 @@
-// Elementary functions for scalars and vectors alike.
+// Basic arithmetic for scalars and vectors alike.
 #pragma once
 
 #include "lanes.h"
@@ -10,7 +10,13 @@ constexpr double infinity = __builtin_bit_cast(double, 0x7FFULL << 52);
 constexpr double not_a_number = __builtin_bit_cast(double, 0xFFFULL << 51);
 
 template <class V>
-using BitsOf = If<sizeof(LaneOf<V>) == 4, u32, u64>;
+constexpr bool is_single = sizeof(LaneOf<V>) == 4;
+template <class V>
+constexpr int fraction_bits = is_single<V> ? 23 : 52;
+template <class V>
+constexpr int exponent_bias = is_single<V> ? 127 : 1023;
+template <class V>
+using BitsOf = If<is_single<V>, u32, u64>;
 template <class V>
 constexpr BitsOf<V> sign_bit = BitsOf<V>(1) << (8 * sizeof(LaneOf<V>) - 1);
 
@@ -55,104 +61,113 @@ V minimum(V a, V b) {
         },                                            \
         x, more...);                                  \
   }
-ACCARRAY_FROM_LIBM(square_root, sqrt)
-
+ACCARRAY_FROM_LIBM(square_root_of_lanes, sqrt)
 ACCARRAY_FROM_LIBM(power, pow)
 ACCARRAY_FROM_LIBM(hypotenuse, hypot)
-ACCARRAY_FROM_LIBM(arctangent, atan2)
 ACCARRAY_FROM_LIBM(truncated_remainder, fmod)
 #undef ACCARRAY_FROM_LIBM
 #undef ACCARRAY_LIBM
 
-// Ties go to the even number. From 2^23 up, or 2^52 for float64, the spacing of floats does the rounding.
+// Returns the instruction's result where V has one. What follows it in a function is the portable form.
+#define ACCARRAY_PREFER(call) \
+  if constexpr (requires { Instructions<V>::call; }) return Instructions<V>::call
+
+// Fused where the instruction set can.
+template <class V>
+V multiply_add(V a, V b, V c) {
+  ACCARRAY_PREFER(multiply_add(a, b, c));
+  return a * b + c;
+}
+
+// Exactly a + b, but on the multipliers: some processors convert and shuffle on the ports that add.
+template <class V>
+V plus(V a, V b) {
+  ACCARRAY_PREFER(plus(a, b));
+  return a + b;
+}
+
+template <class V>
+V square_root(V x) {
+  ACCARRAY_PREFER(square_root(x));
+  return square_root_of_lanes(x);
+}
+
+template <class V>
+bool has_nan(V a, V b) {
+  ACCARRAY_PREFER(has_nan(a, b));
+  return !all_lanes_are(a == a && b == b);
+}
+
+// Keeps a NaN.
+template <class V>
+V clamp(V x, LaneOf<V> low, LaneOf<V> high) {
+  return lesser(splat<V>(high), greater(splat<V>(low), x));
+}
+
+// From here up floats are whole numbers, so that adding it rounds.
+template <class V>
+constexpr LaneOf<V> all_whole = BitsOf<V>(1) << fraction_bits<V>;
+// The same for small numbers of either sign.
+template <class V>
+constexpr LaneOf<V> rounder = all_whole<V> * 1.5;
+
+// Ties go to the even number.
 template <class V>
 V round_to_nearest(V x) {
-  constexpr LaneOf<V> all_whole = sizeof(LaneOf<V>) == 4 ? 0x1p23 : 0x1p52;
-  return magnitude(x) < all_whole ? copy_sign(magnitude(x) + all_whole - all_whole, x) : x;
+  ACCARRAY_PREFER(round_to_nearest(x));
+  return magnitude(x) < all_whole<V> ? copy_sign(magnitude(x) + all_whole<V> - all_whole<V>, x) : x;
 }
 
 template <class V>
 V round_down(V x) {
+  ACCARRAY_PREFER(round_down(x));
   const V nearest = round_to_nearest(x);
   return nearest > x ? nearest - 1 : nearest;
 }
 
-// The rest take lanes of float64, in which they also hold whole numbers.
-
+// x * 2^k, for a whole k for which 2^k is normal.
 template <class V>
-V nearest_whole(V x) {
-  return (x + 0x1.8p52) - 0x1.8p52;
-}
-
-// For k from -1022 to 1023.
-template <class V>
-V power_of_two(V k) {
-  return reinterpret<double>(reinterpret<u64>(k + (0x1p52 + 1023)) << 52);
+V scale_normal(V x, V k) {
+  ACCARRAY_PREFER(scale(x, k));
+  return x * reinterpret<LaneOf<V>>(reinterpret<BitsOf<V>>(k + (all_whole<V> + exponent_bias<V>))
+                                    << fraction_bits<V>);
 }
 
 // x * 2^k for any whole k.
 template <class V>
 V scale(V x, V k) {
-  k = lesser(greater(k, splat<V>(-2040)), splat<V>(2040));
-  const V half = nearest_whole(k * 0.5);
-  return x * power_of_two(half) * power_of_two(k - half);
+  ACCARRAY_PREFER(scale(x, k));
+  constexpr LaneOf<V> limit = 2 * (exponent_bias<V> - 3);
+  k = clamp(k, -limit, limit);
+  const V half = (k * LaneOf<V>(0.5) + rounder<V>)-rounder<V>;
+  return scale_normal(scale_normal(x, half), k - half);
 }
 
 // floor(log2(x)) for a positive, normal x.
 template <class V>
 V normal_exponent(V x) {
-  return reinterpret<double>(reinterpret<u64>(x) >> 52 | reinterpret<u64>(0x1p52)) - (0x1p52 + 1023);
+  ACCARRAY_PREFER(exponent(x));
+  const auto biased = reinterpret<BitsOf<V>>(x) >> fraction_bits<V> | reinterpret<BitsOf<V>>(all_whole<V>);
+  return reinterpret<LaneOf<V>>(biased) - (all_whole<V> + exponent_bias<V>);
 }
 
-// floor(log2(x)) for a positive, finite x, and otherwise 0.
+// floor(log2(x)) for a positive, finite x, and 0 for 0, infinity or NaN.
 template <class V>
 V exponent(V x) {
-  const auto is_tiny = x < 0x1p-1000;
-  const V found = normal_exponent(is_tiny ? x * 0x1p64 : x) - (is_tiny ? splat<V>(64) : V{});
-  return x > 0 && x < infinity ? found : V{};
+  ACCARRAY_PREFER(exponent(x));
+  const auto is_tiny = x < LaneOf<V>(is_single<V> ? 0x1p-100 : 0x1p-1000);
+  const V found =
+      normal_exponent(x * (is_tiny ? splat<V>(0x1p64) : splat<V>(1))) - (is_tiny ? splat<V>(64) : V{});
+  return x > 0 && x < LaneOf<V>(infinity) ? found : V{};
 }
-
-// The sum of coefficient(i) * x^i for i from `first` to `last`, less the factor x^first.
-template <int first, int last, auto coefficient, class V>
-V polynomial(V x) {
-  constexpr double lowest = coefficient(first);
-  if constexpr (first == last)
-    return splat<V>(lowest);
-  else
-    return lowest + x * polynomial<first + 1, last, coefficient>(x);
-}
-
-constexpr double inverse_factorial(int n) { return n < 2 ? 1 : inverse_factorial(n - 1) / n; }
-constexpr double inverse_odd(int n) { return 1.0 / (2 * n + 1); }
-
-// The first has 32 significant bits, so that its product with an exponent is exact.
-constexpr double ln2_high = 0x1.62e42feep-1, ln2_low = 0x1.a39ef35793c76p-33;
-
-// e^x for x <= 0, with 20 bits to spare for a result of `bytes` bytes, or else as float64 allows.
-template <int bytes, class V>
-V exp_of_negative(V x) {
-  constexpr int degree = bytes == 2 ? 8 : bytes == 4 ? 11 : 13;
-  // Narrow results cannot tell e^-700 from 0, and need not pay for subnormals.
-  x = greater(splat<V>(bytes == 8 ? -800 : -700), x);
-  const V k = nearest_whole(x * (1 / (ln2_high + ln2_low)));
-  const V fraction = polynomial<0, degree, inverse_factorial>(x - k * ln2_high - k * ln2_low);
-  return bytes == 8 ? scale(fraction, k) : fraction * power_of_two(k);
-}
-
-// log(1 + x) for finite x >= 0, as precise as exp_of_negative.
-template <int bytes, class V>
-V log1p_of_positive(V x) {
-  constexpr int degree = bytes == 2 ? 5 : bytes == 4 ? 8 : 10;
-  const V k = normal_exponent((1 + x) * 1.4142135623730951);
-  const V f = k == 0 ? x : (1 + x) * power_of_two(-k) - 1;
-  // log(1 + f) = 2 atanh(s), and 2s = f - fs.
-  const V s = f / (2 + f), square = s * s;
-  return k * ln2_high + (f - s * (f - 2 * square * polynomial<1, degree, inverse_odd>(square)) + k * ln2_low);
-}
+#undef ACCARRAY_PREFER
 
 // A complex product in which an imaginary part of 0 never meets an inf or a NaN, as if that factor were real.
 template <class V>
 Fields<V, 2> times(Fields<V, 2> a, Fields<V, 2> b) {
+  const Fields<V, 2> plain = {a[0] * b[0] - a[1] * b[1], a[0] * b[1] + a[1] * b[0]};
+  if (!has_nan(plain[0], plain[1])) [[likely]]
+    return plain;
   auto term = [](V product, auto is_absent) { return is_absent && product != product ? V{} : product; };
   const auto a_is_real = a[1] == 0, b_is_real = b[1] == 0;
   return {a[0] * b[0] - term(a[1] * b[1], a_is_real || b_is_real),

@@ -4,7 +4,7 @@
 //   absorb(state, x)   a state that began with lift, and one more element; at most block_depth times
 //   combine(a, b)      the state of both
 //   finish(state)      the parts of the result
-// V is a scalar or a vector, of type Lane within a block and of type Wide<T> between blocks.
+// V is a scalar or a vector, of type Lane within a block and of type TotalLane between blocks.
 #pragma once
 
 #include "dtypes.h"
@@ -24,7 +24,18 @@ struct Operator {
   static constexpr bool checks_range = false;
   // If so, a scan calls end_block after each block.
   static constexpr bool blocked = false;
+  // If not, its arithmetic is exact, so that blocks need not be combined in a wider type.
+  static constexpr bool rounds = true;
 };
+
+template <class Op>
+using TotalLane = If<Op::rounds, Wide<typename Op::Element>, typename Op::Lane>;
+
+// How an operator that checks its range asks for the call to be redone. It gives 0 where `is_wanted` is not.
+template <class Mask, class V>
+V raise_overflow(Mask is_wanted, V positive) {
+  return (is_wanted ? positive + 2 : V{}) * 0x1p1023;
+}
 
 template <class Op>
 Op with_arguments(double count, double parameter) {

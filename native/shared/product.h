@@ -44,12 +44,14 @@ struct PlainProduct : Operator {
 };
 
 // Keeps the binary exponent in a last field of its own, so that no intermediate overflows or underflows.
+// A block of narrow elements rarely leaves float64's range, so they are taken as they are and it is checked.
 template <class T>
 struct ScaledProduct : Operator {
   using Element = T;
   using Lane = double;
   using Accumulation = ScaledProduct;
   static constexpr int n = parts<T>, fields = n + 1;
+  static constexpr bool checks_range = !same<PartOf<T>, double>;
   template <class V>
   using State = Fields<V, fields>;
 
@@ -78,12 +80,15 @@ struct ScaledProduct : Operator {
 
   template <class V>
   static State<V> lift(Fields<V, n> x) {
-    return normalised(x, V{});
+    return checks_range ? make_fields<fields>([&](int i) { return i < n ? x[i % n] : V{}; })
+                        : normalised(x, V{});
   }
 
   template <class V>
   static State<V> absorb(State<V> state, Fields<V, n> x) {
-    return multiply(state, lift(x));
+    State<V> product = multiply(state, lift(x));
+    if (checks_range) product[n] = state[n];
+    return product;
   }
 
   template <class V>
@@ -94,7 +99,9 @@ struct ScaledProduct : Operator {
 
   template <class V>
   static Fields<V, n> finish(State<V> state) {
-    return make_fields<n>([&](int i) { return scale(state[i], state[n]); });
+    // A result that is out of range is no reason to redo the call.
+    const V k = checks_range ? clamp(state[n], -500, 500) : state[n];
+    return make_fields<n>([&](int i) { return scale(state[i], k); });
   }
 };
 
@@ -116,7 +123,7 @@ struct RunningScaledProduct : ScaledProduct<T> {
 };
 
 template <class T>
-using Product = If<same<PartOf<T>, double>, ScaledProduct<T>, PlainProduct<T>>;
+using Prod = If<is_floating<T>, ScaledProduct<T>, PlainProduct<T>>;
 template <class T>
 using RunningProduct = If<same<PartOf<T>, double>, RunningScaledProduct<T>, PlainProduct<T>>;
 

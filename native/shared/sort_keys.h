@@ -16,11 +16,11 @@ struct KeyCodec {
   Key flip, magnitude, bias;
   Key first_zero, first_nan;  // Both `ones` for integers.
 
-  static KeyCodec integer(bool is_signed, bool descending) {
+  static constexpr KeyCodec integer(bool is_signed, bool descending) {
     return {descending ? ones : Key(0), 0, is_signed ? sign : Key(0), ones, ones};
   }
 
-  static KeyCodec floating(int mantissa_bits, bool descending) {
+  static constexpr KeyCodec floating(int mantissa_bits, bool descending) {
     // The bias wraps the NaNs that would come first around to the end.
     Key nans_per_sign = Key((Key(1) << mantissa_bits) - 1);
     Key bias = Key(sign - nans_per_sign);
@@ -28,20 +28,31 @@ struct KeyCodec {
   }
 
   bool is_floating() const { return magnitude != 0; }
-  Key encode(Key value) const { return Key(reflect(value ^ flip) + bias); }
-  Key decode(Key key) const { return reflect(Key(key - bias)) ^ flip; }
+  // V is a Key, or a vector of them.
+  template <class V>
+  V encode(V value) const {
+    return V(reflect(V(value ^ flip)) + bias);
+  }
+  template <class V>
+  V decode(V key) const {
+    return reflect(V(key - bias)) ^ flip;
+  }
   Key tie(Key key) const { return lesser(Key(key + (Key(key == first_zero) & magnitude)), first_nan); }
   Key rank(Key value) const { return tie(encode(value)); }
 
  private:
-  Key reflect(Key value) const { return value ^ (Key(0 - (value >> (bits - 1))) & magnitude); }
+  template <class V>
+  V reflect(V value) const {
+    using Signed = If<bits <= 16, If<bits == 8, i8, i16>, If<bits == 32, i32, i64>>;
+    return value ^ (V(reinterpret<Signed>(value) >> (bits - 1)) & magnitude);
+  }
 };
 
 template <class T>
 using KeyOf = If<sizeof(T) <= 2, If<sizeof(T) == 1, u8, u16>, If<sizeof(T) == 4, u32, u64>>;
 
 template <class T, class Key = KeyOf<T>>
-KeyCodec<Key> codec_of(bool descending) {
+constexpr KeyCodec<Key> codec_of(bool descending) {
   if constexpr (is_half<T> && sizeof(Key) == 2)
     return KeyCodec<Key>::floating(T::mantissa_bits, descending);
   else if constexpr (is_floating<T> && sizeof(T) == sizeof(Key))

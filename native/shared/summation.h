@@ -21,7 +21,7 @@ Fields<V, 2> two_sum(V a, V b) {
 template <class T, class Terms, bool compensated = same<PartOf<T>, double>>
 struct Summation : Operator {
   using Element = T;
-  using Lane = BlockSum<T>;
+  using Lane = typename Terms::template Lane<T>;
   using Accumulation = Summation;  // Operators that differ only in finish share their loops.
   static constexpr int operands = Terms::operands;
   static constexpr bool checks_range = may_leave_range<T, Lane>;
@@ -44,7 +44,7 @@ struct Summation : Operator {
   template <class V, int n>
   State<V> absorb(State<V> state, Fields<V, n> x) const {
     auto terms = Terms::of(x, parameter);
-    return make_fields<fields>([&](int i) { return i < totals ? state[i] + terms[i] : state[i]; });
+    return make_fields<fields>([&](int i) { return i < totals ? plus(state[i], terms[i]) : state[i]; });
   }
 
   template <class V>
@@ -66,6 +66,8 @@ struct Summation : Operator {
 
 struct Values {
   static constexpr int operands = 1;
+  template <class T>
+  using Lane = BlockSum<T>;
   template <int parts>
   static constexpr int count = parts;
 
@@ -128,19 +130,19 @@ struct Mean : Sum<T> {
 };
 
 template <class T>
-using NanSum = Summation<T, Numbers<false>>;
+using Nansum = Summation<T, Numbers<false>>;
 
 template <class T>
-struct NanMean : Summation<T, Numbers<true>> {
+struct Nanmean : Summation<T, Numbers<true>> {
   template <class V, int n>
   auto finish(Fields<V, n> state) const {
-    auto sum = NanMean::Accumulation::finish(state);
+    auto sum = Nanmean::Accumulation::finish(state);
     return make_fields<parts<T>>([&](int i) { return sum[i] / sum[parts<T>]; });
   }
 };
 
 template <class T>
-using Dot = Summation<T, Products>;
+using Vecdot = Summation<T, Products>;
 template <class T>
 using TaxicabNorm = Summation<T, Powers<1>>;
 template <class T>

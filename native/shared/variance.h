@@ -10,10 +10,10 @@ namespace {
 // Sums deviations from a pivot, and their squares. A block's pivot is its first element, and combining moves
 // the pivot to the mean. Constant data therefore deviates by exactly 0.
 template <class T>
-struct Variance : Operator {
+struct Var : Operator {
   using Element = T;
   using Lane = double;
-  using Accumulation = Variance;
+  using Accumulation = Var;
   static constexpr int size = 0, squares = 1, pivot = 2, deviation = pivot + parts<T>;
   static constexpr int fields = deviation + parts<T>;
   template <class V>
@@ -39,8 +39,8 @@ struct Variance : Operator {
     state[size] += 1;
     for (int i = 0; i < parts<T>; ++i) {
       const V difference = x[i] - state[pivot + i];
-      state[deviation + i] += difference;
-      state[squares] += difference * difference;
+      state[deviation + i] = plus(state[deviation + i], difference);
+      state[squares] = multiply_add(difference, difference, state[squares]);
     }
     return state;
   }
@@ -76,7 +76,7 @@ struct Variance : Operator {
 };
 
 template <class T>
-using StandardDeviation = RootOf<Variance<T>>;
+using Std = RootOf<Var<T>>;
 
 }  // namespace
 }  // namespace accarray

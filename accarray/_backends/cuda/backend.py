@@ -85,21 +85,21 @@ class CudaBackend(Kernels):
         return lambda *arrays, **options: function(*map(self._widened, arrays), **options)
 
     def ufunc(
-        self, name: str, operands: tuple[Operand, ...], operand: Storage | None, out: Data | None, /
+        self, name: str, operands: tuple[Operand, ...], operand: Storage, dtype: Storage, out: Data | None, /
     ) -> Data:
         def read(x: Any) -> Any:
-            if operand is None:
-                return x
             x = self.from_host(np.asarray(x, operand)) if isinstance(x, int | float | complex) else x
             return self._widened(x if x.dtype == operand else self.cast(x, operand))
 
         result: Data = getattr(self.library, name)(*map(read, operands))
-        if out is not None:
-            self.assign(out, result)
-            return out
-        if operand in _UNFLUSHED and result.dtype.kind in "fc":
-            return self.cast(result, np.dtype("float32" if result.dtype.kind == "f" else "complex64"))
-        return result
+        if out is None:
+            return result if result.dtype == dtype else self.cast(result, dtype)
+        self.assign(out, result)
+        return out
+
+    def empty(self, shape: Any, dtype: Storage, /) -> Data:
+        made: Data = self.library.empty(shape, dtype)
+        return made
 
     def look_up(self, table: Data, x: Data, /) -> Data:
         if id(table) not in self._tables:

@@ -17,45 +17,8 @@ TYPES = {
     "complex128": "Complex<double>",
 }
 
-REDUCTIONS = {
-    "sum": "Sum",
-    "mean": "Mean",
-    "max": "Max",
-    "min": "Min",
-    "argmax": "ArgMax",
-    "argmin": "ArgMin",
-    "var": "Variance",
-    "std": "StandardDeviation",
-    "prod": "Product",
-    "vecdot": "Dot",
-    "euclidean_norm": "EuclideanNorm",
-    "taxicab_norm": "TaxicabNorm",
-    "p_norm": "PNorm",
-    "nansum": "NanSum",
-    "nanmean": "NanMean",
-    "logsumexp": "LogSumExp",
-}
-SCANS = {"sum": "RunningSum", "prod": "Product", "logsumexp": "LogSumExp"}
-
-# The others' names are those of their structs, in snake case.
-_FUNCTIONS = {
-    "addcmul": "AddScaled<Multiply>",
-    "addcdiv": "AddScaled<Divide>",
-    "atan2": "Arctangent",
-    "copysign": "CopySign",
-    "hypot": "NarrowHypotenuse",
-    "logaddexp": "LogAddExp",
-    "floor_divide": "FloorDivide<true>",
-    "remainder": "Remainder<true>",
-    "pow": "Power",
-}
-_FUNCTIONS_BY_DTYPE = {
-    ("multiply", "complex64"): "ComplexMultiply",
-    ("divide", "complex64"): "ComplexDivide",
-    ("hypot", "float64"): "Hypotenuse",
-    ("floor_divide", "float64"): "FloorDivide<false>",
-    ("remainder", "float64"): "Remainder<false>",
-}
+# A GPU scans with a reduction's operator, except that it need not compensate a sum.
+_SCANS = {"sum": "RunningSum"}
 
 RADIX_TILE = 4096
 
@@ -82,15 +45,16 @@ def _struct(name: str, *arguments: Storage | str | int | None) -> str:
     def spell(argument: Storage | str | int | None) -> str:
         if argument is None:
             return "Scalar"
-        return (
-            str(int(argument))
-            if isinstance(argument, int)
-            else argument
-            if isinstance(argument, str)
-            else TYPES[argument.name]
-        )
+        if isinstance(argument, int):
+            return str(int(argument))
+        return argument if isinstance(argument, str) else TYPES[argument.name]
 
     return f"{name}<{', '.join(map(spell, arguments))}>"
+
+
+def _operator(name: str) -> str:
+    """A kernel's name is that of its template in native/shared, in snake case."""
+    return name.title().replace("_", "")
 
 
 def common_pack(*dtypes: Storage | None) -> int:
@@ -101,22 +65,23 @@ def reduce(
     name: str, via: Storage, out: Storage, packs_along: bool, first: Storage, second: Storage
 ) -> Program:
     struct = _struct(
-        "Reduce", REDUCTIONS[name], via, out, common_pack(first, second), packs_along, first, second
+        "Reduce", _operator(name), via, out, common_pack(first, second), packs_along, first, second
     )
     return Program("reduce", struct, ("reduce", "merge"))
 
 
 def scan(name: str, out: Storage, packs_along: bool, source: Storage) -> Program:
-    struct = _struct("Scan", SCANS[name], out, common_pack(out, source), packs_along, source)
+    struct = _struct(
+        "Scan", _SCANS.get(name) or _operator(name), out, common_pack(out, source), packs_along, source
+    )
     return Program("scan", struct, ("total", "carry", "emit"))
 
 
 def elementwise(name: str, via: Storage, out: Storage, *sources: Storage | None) -> Program:
     """A source of None is a scalar."""
-    function = _FUNCTIONS_BY_DTYPE.get((name, via.name)) or _FUNCTIONS.get(
-        name, name.title().replace("_", "")
+    return Program(
+        "map", _struct("Map", _operator(name), via, out, common_pack(out, *sources), *sources), ("map",)
     )
-    return Program("map", _struct("Map", function, via, out, common_pack(out, *sources), *sources), ("map",))
 
 
 def convert(looks_up: bool, out: Storage, source: Storage) -> Program:

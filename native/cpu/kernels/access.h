@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cpu/kernels.h"
-#include "cpu/kernels/simd.h"
+#include "cpu/kernels/instructions.h"
 
 namespace accarray::cpu {
 namespace {
@@ -128,7 +128,7 @@ Fields<V, fields> shuffle_fields(Fields<V, fields> a, Fields<V, fields> b) {
 
 template <class Op, class Lane, int streams>
 void reset_states(States states, Size count) {
-  for (Size i = 0; i < (count + state_padding) * streams; i += lanes<Lane>) {
+  for (Size i = 0; i < (count + state_padding(sizeof(Lane))) * streams; i += lanes<Lane>) {
     store_state(states, i, Op::template identity<Native<Lane>>());
   }
 }

@@ -46,7 +46,7 @@ template <class From, class To>
     if (i < count)
       store_first<To>(to + i * sizeof(To), load_first<From, V>(from + i * sizeof(From), count - i),
                       count - i);
-  } else if constexpr (is_half<From>) {
+  } else if constexpr (is_half<From> && !same<To, Bool>) {
     through_float(cast_run<From, float>, cast_run<float, To>, from, sizeof(From), to, sizeof(To), count);
   } else if constexpr (is_half<To>) {
     through_float(prepare_for_half<From>, cast_run<float, To>, from, sizeof(From), to, sizeof(To), count);

@@ -100,6 +100,8 @@ template <class Item>
     copy(0, item);
   else if (from_stride == -item)
     copy(-item, item);
+  else if (from_stride == 2 * item)
+    copy(2 * item, item);
   else
     copy(from_stride, item);
 }

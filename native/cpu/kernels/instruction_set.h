@@ -8,7 +8,7 @@ namespace accarray::cpu::ACCARRAY_ISA {
 extern const Family<ReduceKernel> reductions[];
 extern const Family<ScanKernel> scans[];
 extern const Family<MapKernel> functions[];
-LookUp find_look_up(Size entry_size);
+void look_up(const char* table, const char* from, char* to, Size count);
 SortNetwork find_network(DType);
 Cast find_cast(DType from, DType to);
 Copy find_copy(Size item_size);

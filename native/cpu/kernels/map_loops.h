@@ -9,7 +9,7 @@ namespace {
 
 template <class Op, class T>
 struct MapLoop {
-  using Lane = typename Op::template Lane<T>;
+  using Lane = typename Op::Lane;
   using V = Native<Lane>;
   using Value = Fields<V, parts<T>>;
   using Result = If<Op::compares, u8, T>;
@@ -105,7 +105,7 @@ constexpr MapKernel map_kernel = {
     .output = Op::compares ? DType::bool_ : dtype_of<T>,
     .operands = Op::operands,
     .conditional = Op::conditional,
-    .checks_range = Op::template checks_range<T>,
+    .checks_range = Op::checks_range,
     .run = MapLoop<Op, Bits>::run,
 };
 

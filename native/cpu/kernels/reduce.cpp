@@ -12,34 +12,41 @@ namespace {
 
 template <template <class> class Op, class... T>
 const ReduceKernel* of(DType dtype) {
-  return for_dtype(Types<T...>{}, dtype, []<class E> { return &reduce_kernel<Op<E>, 1>; });
+  return for_dtype(Types<T...>{}, dtype, []<class E> { return &reduce_kernel<Op<E>, E>; });
 }
 
 // Takes the real and imaginary parts of complex elements apart.
 template <template <class> class Op, class... T>
 const ReduceKernel* by_parts(DType dtype) {
-  return for_dtype(Types<T...>{}, dtype, []<class E> { return &reduce_kernel<Op<PartOf<E>>, parts<E>>; });
+  return for_dtype(Types<T...>{}, dtype,
+                   []<class E> { return &reduce_kernel<Op<PartOf<E>>, PartOf<E>, parts<E>>; });
 }
+
+// Vectors compare halves and bools by their bits.
+template <class T>
+using Greatest = If<is_half<T>, ExtremeOfBits<T, true>, Max<If<same<T, Bool>, u8, T>>>;
+template <class T>
+using Least = If<is_half<T>, ExtremeOfBits<T, false>, Min<If<same<T, Bool>, u8, T>>>;
 
 }  // namespace
 
 constinit const Family<ReduceKernel> reductions[] = {
     {"sum", by_parts<Sum, BFloat16, Float16, float, double, c64, c128, i64, u64>},
     {"mean", by_parts<Mean, BFloat16, Float16, float, double, c64, c128>},
-    {"max", of<Max, BFloat16, Float16, float, double, i32, i64, u64>},
-    {"min", of<Min, BFloat16, Float16, float, double, i32, i64, u64>},
-    {"argmax", of<ArgMax, BFloat16, Float16, float, double, i64, u64>},
-    {"argmin", of<ArgMin, BFloat16, Float16, float, double, i64, u64>},
-    {"var", of<Variance, BFloat16, Float16, float, double, c64, c128>},
-    {"std", of<StandardDeviation, BFloat16, Float16, float, double, c64, c128>},
-    {"prod", of<Product, float, double, c64, c128, i64, u64>},
-    {"vecdot", of<Dot, BFloat16, Float16, float, double, c64, c128, i64, u64>},
+    {"max", of<Greatest, Bool, BFloat16, Float16, float, double, i32, i64, u64>},
+    {"min", of<Least, Bool, BFloat16, Float16, float, double, i32, i64, u64>},
+    {"argmax", of<Argmax, BFloat16, Float16, float, double, i64, u64>},
+    {"argmin", of<Argmin, BFloat16, Float16, float, double, i64, u64>},
+    {"var", of<Var, BFloat16, Float16, float, double, c64, c128>},
+    {"std", of<Std, BFloat16, Float16, float, double, c64, c128>},
+    {"prod", of<Prod, float, double, c64, c128, i64, u64>},
+    {"vecdot", of<Vecdot, BFloat16, Float16, float, double, c64, c128, i64, u64>},
     {"euclidean_norm", of<EuclideanNorm, BFloat16, Float16, float, double, c64, c128>},
     {"taxicab_norm", of<TaxicabNorm, float, double, c128>},
     {"p_norm", of<PNorm, double, c128>},
-    {"nansum", of<NanSum, float, double, c128, i64, u64>},
-    {"nanmean", of<NanMean, float, double, c128>},
-    {"logsumexp", of<LogSumExp, float, double>},
+    {"nansum", of<Nansum, BFloat16, Float16, float, double, c128, i64, u64>},
+    {"nanmean", of<Nanmean, float, double, c128>},
+    {"logsumexp", of<Logsumexp, float, double>},
     {},
 };
 

@@ -13,7 +13,7 @@ template <class Op, int streams>
 struct ReduceLoops {
   using T = typename Op::Element;
   using V = Native<typename Op::Lane>;
-  using W = Native<Wide<T>>;
+  using W = Native<TotalLane<Op>>;
   using Block = Fields<V, Op::fields>;
   using Total = Fields<W, Op::fields>;
   static constexpr int width = lanes_of<V>, wide_width = lanes_of<W>;
@@ -43,14 +43,14 @@ struct ReduceLoops {
         if constexpr (width == wide_width)
           return block[i];
         else
-          return widen_lanes<Wide<T>>(half_of<decltype(half)::value>(block[i]));
+          return widen_lanes<TotalLane<Op>>(half_of<decltype(half)::value>(block[i]));
       });
       if constexpr (Op::positional) {
         W& position = total[Op::fields - 1];
         const W of_identity = Op::template identity<W>()[Op::fields - 1];
         position = position == of_identity
                        ? position
-                       : position * Wide<T>(panel.position_step) + Wide<T>(panel.first_position);
+                       : position * TotalLane<Op>(panel.position_step) + TotalLane<Op>(panel.first_position);
       }
       use(total, half * wide_width);
     });
@@ -180,8 +180,8 @@ struct ReduceLoops {
         const Size index = column + i * width + first_lane;
         Total before = load_state<W, Op::fields>(states, index), after = Op::combine(before, part);
         if constexpr (vectors == 1) {
-          W lane = lane_numbers<W>() + Wide<T>(first_lane);
-          after = select(lane >= Wide<T>(first_new) && lane < Wide<T>(count), after, before);
+          W lane = lane_numbers<W>() + TotalLane<Op>(first_lane);
+          after = select(lane >= TotalLane<Op>(first_new) && lane < TotalLane<Op>(count), after, before);
         }
         store_state(states, index, after);
       });
@@ -215,7 +215,7 @@ struct ReduceLoops {
 
 template <class Op, int streams>
 struct Finish {
-  using Lane = Wide<typename Op::Element>;
+  using Lane = TotalLane<Op>;
   using Total = Fields<Native<Lane>, Op::fields>;
   using Result = If<sizeof(Op{}.finish(Total{})) == vector_bytes, Lane, Complex<Lane>>;
 
@@ -227,15 +227,17 @@ struct Finish {
   }
 };
 
-template <class Op, int streams, class Loops = ReduceLoops<typename Op::Accumulation, streams>>
+// An operator whose elements are not of type T takes and gives the bits of that type.
+template <class Op, class T, int streams = 1, class Loops = ReduceLoops<typename Op::Accumulation, streams>>
 constexpr ReduceKernel reduce_kernel = {
-    .input = dtype_of<Interleaved<typename Op::Element, streams>>,
-    .output = dtype_of<Interleaved<typename Finish<Op, streams>::Result, streams>>,
-    .state = {Op::fields, streams * Size(sizeof(Wide<typename Op::Element>))},
+    .input = dtype_of<Interleaved<T, streams>>,
+    .output = dtype_of<
+        If<same<T, typename Op::Element>, Interleaved<typename Finish<Op, streams>::Result, streams>, T>>,
+    .state = {Op::fields, streams * Size(sizeof(TotalLane<Op>))},
     .operands = Op::operands,
     .positional = Op::positional,
     .checks_range = Op::checks_range,
-    .reset = reset_states<typename Op::Accumulation, Wide<typename Op::Element>, streams>,
+    .reset = reset_states<typename Op::Accumulation, TotalLane<Op>, streams>,
     .rows = Loops::rows,
     .columns = Loops::columns,
     .merge = Loops::merge,

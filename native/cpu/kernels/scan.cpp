@@ -24,7 +24,7 @@ const ScanKernel* by_parts(DType dtype) {
 constinit const Family<ScanKernel> scans[] = {
     {"sum", by_parts<RunningSum, BFloat16, Float16, float, double, c64, c128, i64, u64>},
     {"prod", of<RunningProduct, BFloat16, Float16, float, double, c64, c128, i64, u64>},
-    {"logsumexp", of<LogSumExp, BFloat16, Float16, float, double>},
+    {"logsumexp", of<Logsumexp, BFloat16, Float16, float, double>},
     {},
 };
 

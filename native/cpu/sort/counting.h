@@ -62,7 +62,7 @@ class Histograms {
 
  private:
   Size length_, parts_;
-  std::unique_ptr<Count[]> counts_;
+  Buffer<Count> counts_;
 };
 
 template <class Key>

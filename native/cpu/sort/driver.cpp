@@ -53,7 +53,7 @@ class Sorter {
     const Size threads = thread_count();
     if (length_ <= longest_network && across_.extent >= network_lanes * (length_ > 64 ? 3 : 1) / 4) {
       for_each_tile(network_lanes, [&] {
-        return [&, words = uninitialised<Word>(2 * length_ * network_lanes + 64)](Tile tile) {
+        return [&, words = uninitialised<Word>(2 * length_ * network_lanes)](Tile tile) {
           sort_by_network(tile, words.get());
         };
       });
@@ -81,9 +81,9 @@ class Sorter {
   };
 
   struct Buffers {
-    std::unique_ptr<Key[]> keys;
-    std::unique_ptr<Result[]> results;
-    std::unique_ptr<Word[]> words;
+    Buffer<Key> keys;
+    Buffer<Result> results;
+    Buffer<Word> words;
   };
 
   Tile tile_at(const Tiling::Tile& tile) const {
@@ -120,10 +120,10 @@ class Sorter {
       return codec.decode(word);
   }
 
-  void sort_by_network(Tile tile, Word* memory) const {
+  void sort_by_network(Tile tile, Word* words) const {
     const Size count = length_ * network_lanes;
     const KeyCodec<Key> codec = codec_;
-    Word* words = reinterpret_cast<Word*>(round_up(reinterpret_cast<Size>(memory), 64));
+
     Key* values = reinterpret_cast<Key*>(words + count);
     auto as_columns = [](auto* data, Size first_row = 0) {
       return Strided{reinterpret_cast<char*>(data + first_row * network_lanes), sizeof *data,

@@ -2,9 +2,8 @@
 #pragma once
 
 #include <cstring>
-#include <memory>
 
-#include "layout/view.h"
+#include "cpu/memory.h"
 #include "shared/sort_keys.h"
 
 namespace accarray::cpu {
@@ -30,11 +29,6 @@ struct Line {
 template <class T>
 Line<T> line_of(T* data) {
   return {reinterpret_cast<char*>(data)};
-}
-
-template <class T>
-std::unique_ptr<T[]> uninitialised(Size count) {
-  return std::unique_ptr<T[]>(new T[count]);
 }
 
 // to[i] = function(from[first + i], first + i), with vectors where the line is dense.

@@ -1,45 +1,16 @@
-// NumPy arrays as the Views that the kernels take. Only module.cpp includes this.
+// NumPy arrays as the Views that the kernels take.
 #pragma once
 
-#include <nanobind/nanobind.h>
-
-#define NPY_NO_DEPRECATED_API NPY_2_0_API_VERSION
-#define NPY_TARGET_VERSION NPY_2_0_API_VERSION
-#include <numpy/arrayobject.h>
-
 #include <algorithm>
-#include <bit>
-#include <optional>
 #include <string>
 
 #include "layout/plan.h"
-
-namespace nb = nanobind;
+#include "python/allocator.h"
 
 namespace accarray {
 namespace {
 
-// nb::ndarray cannot take bfloat16, which has neither DLPack nor a buffer format, so this uses NumPy's C API.
-PyArray_Descr* as_descr(nb::handle dtype) {
-  if (!PyArray_DescrCheck(dtype.ptr())) throw nb::type_error("expected a NumPy dtype");
-  return reinterpret_cast<PyArray_Descr*>(dtype.ptr());
-}
-
-DType dtype_of(const PyArray_Descr* descr) {
-  const Size size = PyDataType_ELSIZE(descr);
-  const int log_size = std::countr_zero(std::uint64_t(size)), number = descr->type_num;
-  if (PyArray_ISNBO(descr->byteorder)) {
-    if (number == NPY_BOOL) return DType::bool_;
-    if (PyTypeNum_ISSIGNED(number)) return DType(int(DType::int8) + log_size);
-    if (PyTypeNum_ISUNSIGNED(number)) return DType(int(DType::uint8) + log_size);
-    if (number == NPY_HALF || number == NPY_FLOAT || number == NPY_DOUBLE)
-      return DType(int(DType::bfloat16) + log_size);
-    if (number == NPY_CFLOAT) return DType::complex64;
-    if (number == NPY_CDOUBLE) return DType::complex128;
-    if (size == 2 && std::string_view(descr->typeobj->tp_name).ends_with("bfloat16")) return DType::bfloat16;
-  }
-  throw nb::type_error("no kernel reads this dtype");
-}
+constexpr Size zero_strides[max_rank] = {};
 
 // Holds its own shape and strides, because another thread can reshape the array once the GIL is released.
 struct Operand : View {
@@ -47,12 +18,13 @@ struct Operand : View {
   explicit Operand(nb::handle object) { read(object); }
 
   void read(nb::handle object) {
-    if (!PyArray_Check(object.ptr())) throw nb::type_error("expected a NumPy array");
-    auto* array = reinterpret_cast<PyArrayObject*>(object.ptr());
-    static_cast<View&>(*this) = {PyArray_BYTES(array), dtype_of(PyArray_DESCR(array)), PyArray_NDIM(array),
+    PyArrayObject* array = as_array(object);
+    static_cast<View&>(*this) = {PyArray_BYTES(array), dtype_of(descr_of(object)), PyArray_NDIM(array),
                                  own_shape, own_strides};
-    std::copy_n(PyArray_DIMS(array), rank, own_shape);
-    std::copy_n(PyArray_STRIDES(array), rank, own_strides);
+    for (int axis = 0; axis < rank; ++axis) {
+      own_shape[axis] = PyArray_DIM(array, axis);
+      own_strides[axis] = PyArray_STRIDE(array, axis);
+    }
   }
   Operand(const Operand&) = delete;
 
@@ -121,39 +93,32 @@ struct Operand : View {
 };
 
 void check_writeable(nb::handle array) {
-  if (PyArray_FailUnlessWriteable(reinterpret_cast<PyArrayObject*>(array.ptr()), "the array") < 0)
-    throw nb::python_error();
-}
-
-// Runs `compute`, without the GIL unless the work is so small that releasing it would cost more.
-template <class Compute>
-void run_released(Size work, Compute compute) {
-  std::optional<nb::gil_scoped_release> released;
-  if (work > 2048) released.emplace();
-  compute();
+  if (PyArray_FailUnlessWriteable(as_array(array), "the array") < 0) throw nb::python_error();
 }
 
 // A new array, with its axes in the memory order of another's.
 struct Result : View {
   // Axes in `dropped` have extent 1 in `extents`. The array lacks them, and this view gives them stride 0.
   Result(const View& like, const Size* extents, nb::handle descr, Axes dropped = 0) {
-    dtype = dtype_of(as_descr(descr));
+    dtype = dtype_of(descr);
     strides_like(like, extents, size_of(dtype), own_strides);
     npy_intp kept_shape[max_rank], kept_strides[max_rank];
     int kept = 0;
+    std::uint64_t bytes = size_of(dtype);
     for (int axis = 0; axis < like.rank; ++axis) {
+      bytes *= extents[axis];
       if (!(dropped >> axis & 1)) {
         kept_shape[kept] = extents[axis];
         kept_strides[kept++] = own_strides[axis];
       }
       if (extents[axis] == 1) own_strides[axis] = 0;
     }
-    array = nb::steal(PyArray_NewFromDescr(&PyArray_Type, as_descr(descr.inc_ref()), kept, kept_shape,
-                                           kept_strides, nullptr, 0, nullptr));
-    if (!array) throw nb::python_error();
-    auto* made = reinterpret_cast<PyArrayObject*>(array.ptr());
-    is_empty = PyArray_NBYTES(made) == 0;
-    static_cast<View&>(*this) = {PyArray_BYTES(made), dtype, like.rank, extents, own_strides};
+    array = with_our_allocator(bytes, [&] {
+      return owned(PyArray_NewFromDescr(&PyArray_Type, as_descr(descr.inc_ref()), kept, kept_shape,
+                                        kept_strides, nullptr, 0, nullptr));
+    });
+    is_empty = bytes == 0;
+    static_cast<View&>(*this) = {PyArray_BYTES(as_array(array)), dtype, like.rank, extents, own_strides};
   }
   Result(const Result&) = delete;
 

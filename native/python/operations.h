@@ -1,0 +1,96 @@
+// Reductions, scans, sorts and casts: NumPy arrays in, NumPy arrays out. Callers have checked dtypes and
+// axes.
+#pragma once
+
+#include "cpu/operations.h"
+#include "python/views.h"
+
+namespace accarray {
+namespace {
+
+// `other` is None, or a second operand of the same shape.
+nb::object reduce(const char* name, nb::handle array, Axes axes, bool keepdims, nb::handle operand,
+                  nb::handle dtype, double parameter, nb::handle other) {
+  const Operand input(array), second(other.is_none() ? array : other);
+  if (!input.has_shape_of(second)) throw nb::value_error("the operands differ in shape");
+  Size shape[max_rank];
+  for (int axis = 0; axis < input.rank; ++axis) shape[axis] = axes >> axis & 1 ? 1 : input.shape[axis];
+  Result result(input, shape, dtype, keepdims ? 0 : axes);
+  const DType read_as = dtype_of(operand);
+  const View inputs[] = {input, second};
+  return result.fill(input.size(), [&] {
+    cpu::reduce(name, {inputs, other.is_none() ? 1u : 2u}, read_as, axes, parameter, result);
+  });
+}
+
+// An `initial` 0-d array goes before each line's prefixes.
+nb::object scan(const char* name, nb::handle array, int axis, nb::handle dtype, nb::handle initial) {
+  const Operand input(array);
+  input.check_axis(axis);
+  Size shape[max_rank];
+  std::copy_n(input.shape, input.rank, shape);
+  shape[axis] += !initial.is_none();
+  Result result(input, shape, dtype);
+  std::optional<Operand> first;
+  if (!initial.is_none()) first.emplace(initial);
+  return result.fill(input.size(), [&] {
+    if (first) {
+      shape[axis] = 1;
+      cpu::cast({first->data, first->dtype, input.rank, shape, zero_strides}, result);
+      result.data += result.strides[axis];
+    }
+    if (input.shape[axis] > 0) cpu::scan(name, input, axis, result);
+  });
+}
+
+template <class Word>
+PyArray_SortFunc* numpy_sort = nullptr;
+
+PyArray_SortFunc* sort_function(int type) {
+  return PyDataType_GetArrFuncs(as_descr(descr_numbered(type)))->sort[NPY_QUICKSORT];
+}
+
+template <class Word>
+void sort_with_numpy(Word* words, Size count) {
+  numpy_sort<Word>(words, count, nullptr);
+}
+
+template <auto sort_lines>
+nb::object sort(nb::handle array, int axis, bool descending, nb::handle dtype) {
+  const Operand input(array);
+  input.check_axis(axis);
+  Result result(input, input.shape, dtype);
+  if (input.dtype >= DType::complex64 ||
+      result.dtype != (sort_lines == cpu::sort ? input.dtype : DType::int64))
+    throw nb::type_error("no kernel sorts this dtype");
+  return result.fill(input.size(), [&] {
+    sort_lines(input, {axis, descending}, {sort_with_numpy, sort_with_numpy}, result);
+  });
+}
+
+nb::object empty(nb::handle shape, nb::handle dtype) {
+  npy_intp extents[max_rank];
+  const int rank = PyArray_IntpFromSequence(shape.ptr(), extents, max_rank);
+  if (rank < 0) throw nb::python_error();
+  if (rank > max_rank) throw nb::value_error("an array has at most 64 dimensions");
+  return Result({nullptr, DType::bool_, rank, extents, zero_strides}, extents, dtype).array;
+}
+
+nb::object cast(nb::handle array, nb::handle dtype) {
+  const Operand input(array);
+  Result result(input, input.shape, dtype);
+  return result.fill(input.size(), [&] { cpu::cast(input, result); });
+}
+
+void assign(nb::handle out, nb::handle array) {
+  Operand output(out), input(array);
+  if (!output.takes(input))
+    throw nb::value_error(
+        ("cannot broadcast shape " + input.shape_text() + " into " + output.shape_text()).c_str());
+  input.broadcast_with(output);
+  check_writeable(out);
+  if (input.size() > 0) run_released(input.size(), [&] { cpu::cast(input, output); });
+}
+
+}  // namespace
+}  // namespace accarray
