@@ -3,8 +3,7 @@
 from math import e, inf, nan, pi
 
 from . import _numpy_calls as _numpy_calls
-from . import _operators, fft, linalg
-from . import _pickling as _pickling
+from . import _operators, _pickling, fft, linalg
 from ._array import Array
 from ._creation import (
     arange,
@@ -168,7 +167,7 @@ __array_api_version__ = "2025.12"
 newaxis = None
 
 _operators.define_operators()
-_pickling.let_namespace_pickle()
+_pickling.define_pickling()
 
 __all__ = [
     "Array",

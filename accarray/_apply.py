@@ -10,7 +10,7 @@ from numpy.exceptions import AxisError
 from ._array import Array
 from ._backends import Data
 from ._devices import CPU, Device
-from ._dtypes import ANY, BY_STORAGE, Category, DType, bfloat16
+from ._dtypes import ANY, BY_STORAGE, Category, DType, bfloat16, uint16
 
 Axes = int | tuple[int, ...] | None
 
@@ -58,7 +58,9 @@ def axis_bits(axis: Axes, ndim: int) -> int:
         return 1 << axis % ndim
     if not isinstance(axis, (tuple, list)):
         return 1 << axis_index(axis, ndim)
-    bits = sum({1 << axis_index(each, ndim) for each in axis})
+    bits = 0
+    for each in axis:
+        bits |= 1 << axis_index(each, ndim)
     if bits.bit_count() != len(axis):
         raise ValueError(f"axis {axis} repeats an axis")
     return bits
@@ -66,8 +68,10 @@ def axis_bits(axis: Axes, ndim: int) -> int:
 
 def axis_tuple(axis: Axes, ndim: int) -> tuple[int, ...]:
     """The axes that are named, in ascending order."""
+    if type(axis) is int:
+        return (axis_index(axis, ndim),)
     bits = axis_bits(axis, ndim)
-    return tuple(each for each in range(ndim) if bits >> each & 1)
+    return tuple([each for each in range(ndim) if bits >> each & 1])
 
 
 def common_device(function: str, arrays: Sequence[Array]) -> Device:
@@ -90,15 +94,19 @@ def cast(x: Array, dtype: DType) -> Array:
     return Array(x._device._backend.cast(x._data, dtype._storage), dtype, x._device)
 
 
+def copied(x: Array) -> Array:
+    return Array(x._device._backend.cast(x._data, x._dtype._storage), x._dtype, x._device)
+
+
 def delegate(function: str, x: Array, *arguments: Any, **options: Any) -> Array:
     """Calls a function of the backend's library that does no arithmetic."""
-    call = getattr(x._device._backend.library, function)
+    data, backend = x._data, x._device._backend
+    call = getattr(backend.library, function)
     if x._dtype is not bfloat16:
-        return wrap(call(x._data, *arguments, **options), x._device)
+        return wrap(backend.quietly(call, data, *arguments, **options), x._device)
     # NumPy and CuPy both know uint16 better.
-    return x._with(
-        wrap(call(x._data.view(np.uint16), *arguments, **options), x._device)._data.view(x._data.dtype)
-    )
+    bits = wrap(backend.quietly(call, data.view(uint16._storage), *arguments, **options), x._device)
+    return Array(bits._data.view(data.dtype), bfloat16, x._device)
 
 
 def reduce(

@@ -125,9 +125,6 @@ class Array(_accarray.ArrayFields):
     def __dlpack_device__(self, /) -> tuple[int, int]:
         return self._data.__dlpack_device__()
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return xp._pickling.reduced_array(self)
-
     def __copy__(self) -> Array:
         return xp.asarray(self, copy=True)
 

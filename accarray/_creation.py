@@ -1,16 +1,17 @@
 """Creation functions. Halves are computed wide, and each element is rounded once."""
 
 import math
+import operator
 from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
 
-from ._apply import checked, checked_matrices, common_device, delegate, from_numpy
+from ._apply import checked, checked_matrices, common_device, from_numpy
 from ._array import Array
 from ._backends import Data, cpu
 from ._devices import CPU, DeviceLike, as_device, cuda
-from ._dtypes import BY_STORAGE, DType, Scalar, as_dtype, bfloat16, check_cast, float64
+from ._dtypes import BY_STORAGE, DType, Scalar, as_dtype, bfloat16, check_cast, float32, float64
 from ._manipulation import stack
 
 Shape = int | Sequence[int]
@@ -22,7 +23,10 @@ def asarray(
     obj: Any, /, *, dtype: DType | None = None, device: DeviceLike | None = None, copy: bool | None = None
 ) -> Array:
     """An array of `obj`: an array, a scalar, nested sequences or a buffer. Shares memory where it can."""
-    dtype = None if dtype is None else as_dtype(dtype)
+    if dtype is not None:
+        dtype = as_dtype(dtype)
+    elif type(obj) is Array and device is None and not copy:
+        return obj
     if type(obj) is Array:
         x, is_fresh = obj, False
         target = obj._device if device is None else as_device(device)
@@ -45,18 +49,26 @@ def asarray(
     return Array(target._backend.cast(x._data, dtype._storage), dtype, target)
 
 
+def _first_array(obj: Any) -> Array | None:
+    """The first element of nested sequences, if that is an array."""
+    while isinstance(obj, (list, tuple)) and obj:
+        obj = obj[0]
+    return obj if type(obj) is Array else None
+
+
 def _from_object(obj: Any, dtype: DType | None) -> tuple[Array, bool]:
     """An array that `dtype` can be cast from, and whether its memory is new."""
-    if not isinstance(obj, list | tuple | range | Scalar | np.generic):
+    if not isinstance(obj, (float, int, list, tuple, range, complex, np.generic)):
         if hasattr(obj, "__dlpack__") and not isinstance(obj, np.ndarray):
             return from_dlpack(obj), False
         data = np.asarray(obj)
         return from_numpy(data), not data.dtype.isnative
-    first: Any = obj
-    while isinstance(first, list | tuple) and first:
-        first = first[0]
-    if isinstance(first, Array) and isinstance(obj, list | tuple):
-        return stack([asarray(part, dtype=dtype, device=first._device) for part in obj]), True
+    if isinstance(obj, (list, tuple)) and (first := _first_array(obj)) is not None:
+        # Scalars beside the arrays go to their device. Arrays stay where they are.
+        homes = [first._device if _first_array(part) is None else None for part in obj]
+        return stack(
+            [asarray(part, dtype=dtype, device=home) for part, home in zip(obj, homes, strict=True)]
+        ), True
     if dtype is not None and dtype.kind in "iu":
         # NumPy checks that each Python integer fits.
         return from_numpy(np.asarray(obj, dtype=dtype._storage)), True
@@ -93,14 +105,15 @@ def _like(
     function: str, x: Array, dtype: DType | None, device: DeviceLike | None
 ) -> tuple[Shape, DType, DeviceLike]:
     x = checked(function, x)
-    return x.shape, x._dtype if dtype is None else dtype, x._device if device is None else device
+    return x._data.shape, x._dtype if dtype is None else dtype, x._device if device is None else device
 
 
 def _filled(fill_value: Scalar, shape: Shape, dtype: DType | None, device: DeviceLike | None) -> Array:
     value = asarray(fill_value, dtype=dtype, device=as_device(device))
-    filled = _allocate("empty", shape, value._dtype, value._device)
-    value._device._backend.assign(filled._data, value._data)
-    return filled
+    backend = value._device._backend
+    filled = backend.quietly(backend.library.empty, shape, value._dtype._storage)
+    backend.assign(filled, value._data)
+    return value._with(filled)
 
 
 def empty(shape: Shape, *, dtype: DType | None = None, device: DeviceLike | None = None) -> Array:
@@ -184,6 +197,9 @@ def _range(library: Any, start: float, stop: float, step: float) -> Data:
 
 
 def _integer_range(library: Any, values: range) -> Data:
+
+    if max(map(abs, (values.start, values.stop, values.step))) < 2**52:
+        return library.arange(values.start, values.start + len(values) * values.step, values.step, np.int64)  # type: ignore[no-any-return]
     ends = (values[0], values[-1]) if values else (0, 0)
     for storage in (np.int64, np.uint64):
         if np.iinfo(storage).min <= min(ends) and max(ends) <= np.iinfo(storage).max:
@@ -240,11 +256,26 @@ def meshgrid(*arrays: Array, indexing: Literal["xy", "ij"] = "xy") -> tuple[Arra
     return tuple(x._with(grid) for x, grid in zip(vectors, grids, strict=True))
 
 
+def _triangle(function: str, x: Array, k: int, keeps: str) -> Array:
+    x = checked_matrices(function, x)
+    (rows, columns), device = x.shape[-2:], x._device
+
+    k = min(max(operator.index(k), -rows), columns)
+    counter = float32 if rows + columns < 2**23 else float64  # Exact, and quick to compare.
+    across, down = (
+        arange(-k, columns - k, dtype=counter, device=device),
+        arange(rows, dtype=counter, device=device),
+    )
+    mask = across <= down[:, None] if keeps == "lower" else across >= down[:, None]
+    operands = mask._data, x._data, zeros((), dtype=x._dtype, device=device)._data
+    return x._with(device._backend.map("where", operands, x._dtype._storage, x._dtype._storage, None))
+
+
 def tril(x: Array, /, *, k: int = 0) -> Array:
     """Each matrix with zeros above diagonal `k`."""
-    return delegate("tril", checked_matrices("tril", x), k)
+    return _triangle("tril", x, k, "lower")
 
 
 def triu(x: Array, /, *, k: int = 0) -> Array:
     """Each matrix with zeros below diagonal `k`."""
-    return delegate("triu", checked_matrices("triu", x), k)
+    return _triangle("triu", x, k, "upper")

@@ -4,8 +4,6 @@ import os
 import re
 from typing import Any
 
-import accarray
-
 from ._backends import Backend, cpu
 
 
@@ -29,9 +27,6 @@ class Device:
 
     def __str__(self) -> str:
         return self.name
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return accarray._pickling.reduced("device", self.name)
 
 
 CPU = Device("cpu", cpu)

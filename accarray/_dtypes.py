@@ -1,11 +1,9 @@
 """The dtypes and their categories."""
 
 import builtins
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
-
-import accarray
 
 from ._backends import Storage
 
@@ -35,9 +33,6 @@ class DType:
 
     def __str__(self) -> str:
         return self.name
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return accarray._pickling.reduced("dtype", self.name)
 
 
 class _UnloadedBFloat16(DType):

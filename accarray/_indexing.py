@@ -8,7 +8,7 @@ from ._dtypes import INTEGER, int64
 
 
 def _indices(function: str, x: Array, indices: Array) -> Data:
-    if isinstance(indices, list | tuple | int):
+    if isinstance(indices, (list, tuple, int)):
         indices = asarray(indices, dtype=None if indices else int64, device=x._device)
     indices = checked(function, indices, INTEGER)
     common_device(function, (x, indices))
@@ -23,7 +23,7 @@ def take(x: Array, indices: Array, /, *, axis: int | None = None) -> Array:
     before = (slice(None),) * axis_index(0 if axis is None else axis, x.ndim)
     places = _indices("take", x, indices)
     # The library's take is the faster, but refuses uint64 and copies an array that is not contiguous.
-    if x._data.flags.c_contiguous and places.dtype != "uint64":
+    if x._data.flags.c_contiguous and places.dtype.kind == "i":
         return delegate("take", x, places, axis=len(before))
     return asarray(x[(*before, places)], copy=places.ndim == 0 or None)
 

@@ -1,14 +1,18 @@
 """Manipulation functions."""
 
-import functools
+import itertools
+import operator
 from collections.abc import Sequence
 
 import numpy as np
 
-from ._apply import Axes, axis_tuple, cast, checked, common_device, delegate, wrap
+from ._apply import Axes, axis_bits, axis_index, axis_tuple, cast, checked, common_device, delegate
 from ._array import Array
+from ._devices import CPU
 from ._dtypes import INTEGER, int64
-from ._promotion import promote
+from ._promotion import promote_all
+
+_ALL, _REVERSED = slice(None), slice(None, None, -1)
 
 
 def broadcast_shapes(*shapes: tuple[int, ...]) -> tuple[int, ...]:
@@ -24,40 +28,55 @@ def broadcast_to(x: Array, /, shape: tuple[int, ...]) -> Array:
 def broadcast_arrays(*arrays: Array) -> tuple[Array, ...]:
     """Views of the arrays in one shape. Those that had to repeat are read-only."""
     inputs = [checked("broadcast_arrays", x) for x in arrays]
-    shape = broadcast_shapes(*(x.shape for x in inputs))
-    return tuple(x[...] if x.shape == shape else broadcast_to(x, shape) for x in inputs)
+    shapes = {x._data.shape for x in inputs}
+    shape = shapes.pop() if len(shapes) == 1 else broadcast_shapes(*shapes)
+    return tuple([x._with(x._data) if x._data.shape == shape else broadcast_to(x, shape) for x in inputs])
 
 
-def _join(function: str, join: str, arrays: Sequence[Array], axis: int | None) -> Array:
+def _join(function: str, arrays: Sequence[Array], axis: int | None, new_axis: bool = False) -> Array:
     inputs = [checked(function, x) for x in arrays]
     if not inputs:
         raise ValueError(f"{function} needs at least one array")
-    device = common_device(function, inputs)
-    dtype = functools.reduce(promote, (x._dtype for x in inputs))
-    return wrap(
-        getattr(device._backend.library, join)([cast(x, dtype)._data for x in inputs], axis=axis), device
-    )
+    device, dtype = common_device(function, inputs), promote_all([x._dtype for x in inputs])
+    parts = [cast(x, dtype)._data for x in inputs]
+    if new_axis and axis is not None:
+        if len({part.shape for part in parts}) > 1:
+            raise ValueError(f"stack needs arrays of one shape, not {sorted({part.shape for part in parts})}")
+        key = (*[_ALL] * axis_index(axis, parts[0].ndim + 1), None)
+        parts = [part[key] for part in parts]
+    backend = device._backend
+    return Array(backend.quietly(backend.library.concatenate, parts, axis), dtype, device)
 
 
 def concat(arrays: Sequence[Array], /, *, axis: int | None = 0) -> Array:
     """The arrays joined along an axis that they have, or flattened and joined if `axis` is None."""
-    return _join("concat", "concatenate", arrays, axis)
+    return _join("concat", arrays, axis)
 
 
 def stack(arrays: Sequence[Array], /, *, axis: int = 0) -> Array:
     """The arrays joined along a new axis."""
-    return _join("stack", "stack", arrays, axis)
+    return _join("stack", arrays, operator.index(axis), new_axis=True)
 
 
 def unstack(x: Array, /, *, axis: int = 0) -> tuple[Array, ...]:
     """Views of the slices along `axis`."""
     x = moveaxis(checked("unstack", x), axis, 0)
-    return tuple([x._with(x._data[i, ...]) for i in range(len(x))])
+    data, dtype, device = x._data, x._dtype, x._device
+    slices = data if data.ndim > 1 else [data[i, ...] for i in range(len(data))]
+    return tuple(map(Array, slices, itertools.repeat(dtype), itertools.repeat(device)))
+
+
+def _view(x: Array, axes: int, index: slice | None) -> Array:
+    """Indexes with `index` at each place whose bit is set."""
+    key = [index if axes >> place & 1 else _ALL for place in range(axes.bit_length())]
+    return Array(x._data[(*key, ...)], x._dtype, x._device)
 
 
 def expand_dims(x: Array, /, axis: int | tuple[int, ...] = 0) -> Array:
     """A view with new axes of length 1, at these places in the result."""
-    return delegate("expand_dims", checked("expand_dims", x), axis)
+    x = checked("expand_dims", x)
+    ndim = x._data.ndim + (len(axis) if isinstance(axis, (tuple, list)) else 1)
+    return _view(x, axis_bits((axis,) if axis is None else axis, ndim), None)
 
 
 def squeeze(x: Array, /, axis: int | tuple[int, ...]) -> Array:
@@ -69,12 +88,18 @@ def squeeze(x: Array, /, axis: int | tuple[int, ...]) -> Array:
 def flip(x: Array, /, *, axis: Axes = None) -> Array:
     """A view that runs backwards along `axis`."""
     x = checked("flip", x)
-    return delegate("flip", x, axis_tuple(axis, x.ndim))
+    return _view(x, axis_bits(axis, x._data.ndim), _REVERSED)
 
 
 def moveaxis(x: Array, source: int | tuple[int, ...], destination: int | tuple[int, ...], /) -> Array:
     """A view with some axes in new places, and the others in their old order."""
-    return delegate("moveaxis", checked("moveaxis", x), source, destination)
+    x = checked("moveaxis", x)
+    data = x._data
+    if type(source) is not int or type(destination) is not int:
+        return delegate("moveaxis", x, source, destination)
+    order = list(range(data.ndim))
+    order.insert(axis_index(destination, data.ndim), order.pop(axis_index(source, data.ndim)))
+    return Array(data.transpose(order), x._dtype, x._device)
 
 
 def permute_dims(x: Array, /, axes: tuple[int, ...]) -> Array:
@@ -95,7 +120,10 @@ def repeat(x: Array, repeats: int | Array, /, *, axis: int | None = None) -> Arr
 def reshape(x: Array, /, shape: tuple[int, ...], *, copy: bool | None = None) -> Array:
     """The same elements in another shape, of which one length may be -1."""
     x = checked("reshape", x)
-    return x._with(x._device._backend.quietly(x._data.reshape, shape, copy=copy))
+    data, backend = x._data, x._device._backend
+    if copy is None and data.flags.c_contiguous and x._device is CPU:
+        return Array(data.reshape(shape), x._dtype, CPU)
+    return x._with(backend.quietly(data.reshape, shape, copy=copy))
 
 
 def roll(x: Array, /, shift: int | tuple[int, ...], *, axis: Axes = None) -> Array:

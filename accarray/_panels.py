@@ -17,7 +17,7 @@ TILE_SIDE = 2048
 def matmul(backend: Backend, a: Data, b: Data, wide: Storage, dtype: Storage) -> Data:
     """The product of stacks of matrices, accumulated in `wide` and rounded once to `dtype`."""
     batch = np.broadcast_shapes(a.shape[:-2], b.shape[:-2])
-    out = backend.empty((*batch, a.shape[-2], b.shape[-1]), dtype)
+    out: Data = backend.quietly(backend.library.empty, (*batch, a.shape[-2], b.shape[-1]), dtype)
     if out.size:
         _fill_stack(backend, a[(None,) * (out.ndim - a.ndim)], b[(None,) * (out.ndim - b.ndim)], wide, out)
     return out

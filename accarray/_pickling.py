@@ -7,6 +7,7 @@ Version 1 is `load(1, kind, *fields)`:
     "array", dtype, device, data    (a NumPy array; for bfloat16, its bits as uint16)
 """
 
+import copyreg
 import sys
 from types import ModuleType
 from typing import Any
@@ -14,29 +15,33 @@ from typing import Any
 import numpy as np
 
 from ._array import Array
-from ._devices import as_device
-from ._dtypes import BY_NAME, bfloat16
+from ._devices import Device, as_device
+from ._dtypes import BY_NAME, DType, bfloat16
 
 VERSION = 1
 
 
-def reduced(kind: str, *fields: object) -> tuple[Any, ...]:
+def _reduced(kind: str, *fields: object) -> tuple[Any, ...]:
     return load, (VERSION, kind, *fields)
 
 
-def reduced_array(x: Array) -> tuple[Any, ...]:
+def _reduced_array(x: Array) -> tuple[Any, ...]:
     data = x._device._backend.to_host(x._data)
     # As bits, a bfloat16 array does not depend on how a release of ml_dtypes pickles its dtype.
-    return reduced("array", x._dtype, x._device, data.view(np.uint16) if x._dtype is bfloat16 else data)
+    return _reduced("array", x._dtype, x._device, data.view(np.uint16) if x._dtype is bfloat16 else data)
 
 
 class _Namespace(ModuleType):
     def __reduce__(self) -> tuple[Any, ...]:
-        return reduced("namespace")
+        return _reduced("namespace")
 
 
-def let_namespace_pickle() -> None:
-    """Some of scikit-learn's fitted estimators hold the namespace, and a plain module does not pickle."""
+def define_pickling() -> None:
+    for each in {DType, type(bfloat16)}:
+        copyreg.pickle(each, lambda dtype: _reduced("dtype", dtype.name))
+    copyreg.pickle(Device, lambda device: _reduced("device", device.name))
+    copyreg.pickle(Array, _reduced_array)
+    # Some of scikit-learn's fitted estimators hold the namespace, and a plain module does not pickle.
     sys.modules["accarray"].__class__ = _Namespace
 
 

@@ -56,14 +56,19 @@ def promote_with_scalar(dtype: DType, scalar: complex) -> DType:
 
 
 def promote_all(dtypes: list[DType], scalars: Iterable[complex] = ()) -> DType:
-    if len(dtypes) > 2:
+    dtype = dtypes[0]
+    if dtypes.count(dtype) < len(dtypes):
         # Floats go first: int8 and uint8 each fit a half, though what they promote to does not.
-        dtypes = sorted(dtypes, key=lambda each: each.kind not in "fc")
-    return functools.reduce(promote_with_scalar, scalars, functools.reduce(promote, dtypes))
+        dtype = functools.reduce(promote, sorted(dtypes, key=lambda each: each.kind not in "fc"))
+    for scalar in scalars:
+        dtype = promote_with_scalar(dtype, scalar)
+    return dtype
 
 
 def as_scalar(value: Any) -> complex | None:
     """A Python or NumPy scalar as a Python one, and anything else as None."""
+    if type(value) is float or type(value) is int:
+        return value
     if isinstance(value, np.generic):
         BY_STORAGE[value.dtype]  # Raises if it is no number of ours.
         value = value.item()

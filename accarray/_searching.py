@@ -9,15 +9,17 @@ from ._apply import (
     check_not_empty,
     checked,
     common_device,
-    delegate,
     reduce,
     wrap,
 )
 from ._array import Array
 from ._creation import asarray
 from ._data_types import iinfo
-from ._dtypes import HALVES, INTEGER, REAL, Scalar, float32, float64, int64
+from ._dtypes import INTEGER, REAL, Scalar, int64
+from ._dtypes import bool as bool_
 from ._elementwise.dispatch import Comparison, Value, gather, run_kernel
+from ._indexing import take
+from ._manipulation import reshape
 from ._promotion import as_scalar
 
 
@@ -38,39 +40,56 @@ def argmin(x: Array, /, *, axis: int | None = None, keepdims: bool = False) -> A
     return _place_of_extreme("argmin", x, axis, keepdims)
 
 
-def truth(function: str, x: Array) -> Array:
-    """Whether each element is not 0."""
-    x = checked(function, x)
-    return x if x._dtype.kind == "b" else x != 0
-
-
 def count_nonzero(x: Array, /, *, axis: Axes = None, keepdims: bool = False) -> Array:
     """How many elements over `axis` are not 0."""
-    x = truth("count_nonzero", x)
-    if axis is None and not keepdims:
+    x = checked("count_nonzero", x)
+    if x._dtype is bool_ and axis is None and not keepdims:
         library = x._device._backend.library
         return cast(wrap(library.asarray(library.count_nonzero(x._data)), x._device), int64)
-    return reduce("sum", x, axis, keepdims, int64)
+    return reduce("sum", x, axis, keepdims, int64, bool_)
 
 
 def nonzero(x: Array, /) -> tuple[Array, ...]:
     """The indices of the elements that are not 0, as one vector for each axis."""
-    x = truth("nonzero", x)
+    x = checked("nonzero", x)
     if x.ndim == 0:
         raise ValueError("nonzero needs at least 1 dimension, not a 0-d array")
-    return tuple(wrap(indices, x._device) for indices in x._device._backend.library.nonzero(x._data))
+    # The library is several times faster on a vector.
+    backend, flat = x._device._backend, reshape(cast(x, bool_), (x.size,))
+    places, indices = wrap(backend.quietly(backend.library.nonzero, flat._data)[0], x._device), []
+    for extent in x.shape[:0:-1]:
+        outer = places // extent
+        places -= outer * extent
+        indices.append(places)
+        places = outer
+    return (places, *reversed(indices))
 
 
-def comparable(function: str, x1: Value, x2: Value) -> tuple[Array, Array]:
-    """Both in one dtype that the backend's library orders, after rounding a scalar as a comparison does."""
-    operands, dtype, device = gather(function, x1, x2)
+def comparable(
+    function: str, values: Value, others: Array
+) -> tuple[Array, Array, tuple[Array, Array] | None]:
+    """Both in one dtype, after rounding a scalar as a comparison does.
+
+    Where no dtype holds both sets of integers, `values` take that of the others. Then the last result
+    says which were too low, and which too high.
+    """
+    operands, dtype, device = gather(function, values, others)
+    first = operands[0]
+    is_whole = type(first) is int or (not isinstance(first, Scalar) and first.dtype.kind in "iu")
+    if is_whole and others._dtype.kind in "biu" and (type(first) is int or dtype.kind == "f"):
+        others = cast(others, int64) if others._dtype is bool_ else others
+        low, high = iinfo(others._dtype).min, iinfo(others._dtype).max
+        if type(first) is int:
+            clipped = asarray(min(max(first, low), high), dtype=others._dtype, device=device)
+            return (
+                clipped,
+                others,
+                (asarray(first < low, device=device), asarray(first > high, device=device)),
+            )
+        array = wrap(first, device)
+        return cast(array, others._dtype), others, (array < low, array > high)
     dtype = Comparison.read_as(operands, dtype)
-    if dtype.kind in "iu" and any(
-        type(x) is int and not iinfo(dtype).min <= x <= iinfo(dtype).max for x in operands
-    ):
-        dtype = float64 if dtype.itemsize == 8 else int64
-    first, second = (asarray(x, dtype=dtype, device=device) for x in (x1, x2))
-    return (cast(first, float32), cast(second, float32)) if dtype in HALVES else (first, second)
+    return asarray(values, dtype=dtype, device=device), cast(others, dtype), None
 
 
 def searchsorted(
@@ -82,14 +101,15 @@ def searchsorted(
         raise ValueError(f"searchsorted needs x1 to be a vector, not an array of shape {x1.shape}")
     if side not in ("left", "right"):
         raise ValueError(f"side must be 'left' or 'right', not {side!r}")
-    order = None
     if sorter is not None:
-        sorter = checked("searchsorted", sorter, INTEGER)
-        common_device("searchsorted", (x1, sorter))
-        order = cast(sorter, int64)._data
-    haystack, needles = comparable("searchsorted", x1, x2)
-    checked("searchsorted", needles, REAL)
-    return delegate("searchsorted", haystack, needles._data, side=side, sorter=order)
+        if checked("searchsorted", sorter, INTEGER).shape != x1.shape:
+            raise ValueError(f"sorter must have x1's shape {x1.shape}, not {sorter.shape}")
+        x1 = take(x1, sorter)
+    values, ordered, outside = comparable("searchsorted", x2, x1)
+    flat = reshape(checked("searchsorted", values, REAL), (values.size,))
+    found = x1._device._backend.search_sorted(ordered._data, flat._data, side == "right")
+    places = reshape(wrap(found, x1._device), values.shape)
+    return places if outside is None else where(outside[0], 0, where(outside[1], x1.size, places))
 
 
 def where(condition: Array, x1: Value | None = None, x2: Value | None = None, /) -> Array:

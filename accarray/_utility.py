@@ -4,19 +4,18 @@ from ._apply import Axes, axis_index, axis_tuple, cast, checked, delegate, reduc
 from ._array import Array
 from ._creation import asarray
 from ._data_types import result_type
+from ._dtypes import bool as bool_
 from ._dtypes import float64
 from ._manipulation import broadcast_to, concat
 from ._promotion import as_scalar, promote
-from ._searching import truth
 
 
 def _test(function: str, extreme: str, x: Array, axis: Axes, keepdims: bool) -> Array:
-    x = truth(function, x)
-    axes = axis_tuple(axis, x.ndim)
-    # The library stops early along one long run, but is slow over many short rows.
-    if len(axes) < x.ndim and x.size > 0 and x.shape[-1] < 256:
-        return reduce(extreme, x, axes, keepdims, x._dtype)
-    return delegate(function, x, axis=axes, keepdims=keepdims)
+    x = checked(function, x)
+    # The library stops early along one long run of bools, but is slow over many short rows.
+    if x.size == 0 or (x._dtype is bool_ and (axis is None or x.ndim < 2 or x.shape[-1] >= 256)):
+        return delegate(function, cast(x, bool_), axis=axis_tuple(axis, x.ndim), keepdims=keepdims)
+    return reduce(extreme, x, axis, keepdims, bool_)
 
 
 def all(x: Array, /, *, axis: Axes = None, keepdims: bool = False) -> Array:

@@ -77,7 +77,8 @@ NB_MODULE(_accarray, module) {
   module.def("sort", sort<cpu::sort>);
   module.def("argsort", sort<cpu::argsort>);
   module.def("cast", cast);
-  module.def("empty", empty);
+  module.def("search_sorted", search_sorted);
+  module.def("use_our_allocator", use_our_allocator);
   module.def("usable_cores", cpu::usable_cores);
   module.def("thread_count", cpu::thread_count);
   module.def("set_thread_count", cpu::set_thread_count);

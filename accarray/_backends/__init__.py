@@ -24,8 +24,6 @@ class Backend(Protocol):
     ) -> Data:
         """As `map`, for a function of the library's."""
 
-    def empty(self, shape: Any, dtype: Storage, /) -> Data: ...
-
     def get_item(self, x: Data, key: Any, /) -> Any:
         """x[key], as NumPy has it."""
 
@@ -73,3 +71,6 @@ class Backend(Protocol):
     def sort(self, x: Data, axis: int, descending: bool, dtype: Storage, /) -> Data: ...
 
     def argsort(self, x: Data, axis: int, descending: bool, dtype: Storage, /) -> Data: ...
+
+    def search_sorted(self, ordered: Data, values: Data, after_equals: bool, /) -> Data:
+        """Where each of a vector of values would go in a sorted vector of the same dtype."""

@@ -14,7 +14,7 @@ from . import Data, Operand, Storage
 library: Any = np
 get_item: Any = operator.getitem
 set_item: Any = operator.setitem
-empty = _accarray.empty
+
 cast = _accarray.cast
 assign = _accarray.assign
 map = _accarray.map
@@ -23,11 +23,14 @@ reduce = _accarray.reduce
 scan = _accarray.scan
 sort = _accarray.sort
 argsort = _accarray.argsort
+search_sorted = _accarray.search_sorted
 
 
-# NumPy keeps its error state in a context variable. Entering a context is far cheaper than np.errstate.
+# NumPy keeps its error state and its allocator in context variables. Entering a context is far cheaper
+# than np.errstate.
 _QUIET = contextvars.Context()
 _QUIET.run(np.seterr, all="ignore")
+_QUIET.run(_accarray.use_our_allocator)
 
 _DLPACK_UINT, _DLPACK_BFLOAT = 1, 4
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from .._apply import cast, checked, wrap
+from .._apply import cast, checked, copied, wrap
 from .._array import Array
 from .._backends import Operand
 from .._creation import asarray
@@ -66,13 +66,13 @@ class _Power(Binary):
         return self.run(operands, dtype, device, out, "pow" if is_root else None)
 
 
-ADD = Binary("add", ANY, native=REAL_FLOATS)
-SUBTRACT = Binary("subtract", NUMERIC, native=REAL_FLOATS)
-MULTIPLY = _Scaling("multiply", ANY, native=REAL_FLOATS | {complex64})
-DIVIDE = _Scaling("divide", ANY, native=REAL_FLOATS | {complex64}, computes_in=AS_FLOATING)
-FLOOR_DIVIDE = Binary("floor_divide", REAL_NUMERIC, native=REAL_FLOATS)
-REMAINDER = Binary("remainder", REAL_NUMERIC, native=REAL_FLOATS)
-POW = _Power("pow", NUMERIC, ufunc="power", native=HALVES)
+ADD: Binary = Binary("add", ANY, native=REAL_FLOATS)
+SUBTRACT: Binary = Binary("subtract", NUMERIC, native=REAL_FLOATS)
+MULTIPLY: Binary = _Scaling("multiply", ANY, native=REAL_FLOATS | {complex64})
+DIVIDE: Binary = _Scaling("divide", ANY, native=REAL_FLOATS | {complex64}, computes_in=AS_FLOATING)
+FLOOR_DIVIDE: Binary = Binary("floor_divide", REAL_NUMERIC, native=REAL_FLOATS)
+REMAINDER: Binary = Binary("remainder", REAL_NUMERIC, native=REAL_FLOATS)
+POW: Binary = _Power("pow", NUMERIC, ufunc="power", native=HALVES)
 _MAXIMUM = Binary("maximum", REAL, native=REAL_FLOATS)
 _MINIMUM = Binary("minimum", REAL, native=REAL_FLOATS)
 _COPYSIGN = Binary("copysign", REAL, native=REAL_FLOATS, computes_in=AS_FLOATING)
@@ -158,7 +158,7 @@ def negative(x: Array, /) -> Array:
 
 def positive(x: Array, /) -> Array:
     """A copy of x."""
-    return asarray(checked("positive", x, NUMERIC), copy=True)
+    return copied(checked("positive", x, NUMERIC))
 
 
 def abs(x: Array, /) -> Array:
@@ -188,7 +188,7 @@ def clip(x: Array, /, min: Value | None = None, max: Value | None = None) -> Arr
     check_dtype("clip", dtype, REAL)
     result = x._dtype if x._dtype.kind == "f" or dtype.kind != "f" else dtype
     if not bounds:
-        return asarray(x, copy=True)
+        return copied(x)
     if dtype.kind == "f":
         kernel = "minimum" if min is None else "maximum" if max is None else "clip"
         return Array(

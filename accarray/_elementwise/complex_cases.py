@@ -1,48 +1,49 @@
-"""Complex functions whose special cases NumPy gets wrong. Each takes a backend's library and complex128."""
+"""Mends the cases that NumPy gets wrong in complex functions. Each takes complex128 and gives a new array."""
 
-from typing import Any
+from .._array import Array
+from .._dtypes import float64
+from .arithmetic import abs, copysign
+from .dispatch import run_kernel
+from .logic import isfinite, isinf
 
-from .._backends import Data
+
+def _plain(ufunc: str, x: Array) -> Array:
+    storage = x._dtype._storage
+    return x._with(x._device._backend.ufunc(ufunc, (x._data,), storage, storage, None))
 
 
-def _from_parts(library: Any, real: Data, imag: Data, like: Data) -> Data:
-    # Adding 1j * imag would make NaNs of infinities, and lose the sign of a zero.
-    result: Data = library.empty_like(like)
-    result.real, result.imag = real, imag
+def _parts(z: Array) -> tuple[Array, Array]:
+    return Array(z._data.real, float64, z._device), Array(z._data.imag, float64, z._device)
+
+
+def _replace(part: Array, condition: Array, values: Array) -> None:
+    operands = condition._data, values._data, part._data
+    part[...] = run_kernel("where", operands, float64, part._device)
+
+
+def expm1(z: Array) -> Array:
+    result = _plain("expm1", z)
+    (x, y), (real, imag) = _parts(z), _parts(result)
+    real += 0  # Makes the real part of expm1(-0) positive.
+    # Far from 0 nothing cancels, and exp has the special cases right.
+    is_far = ~((abs(x) < 32) & isfinite(y))
+    if z._device._backend.library.any(is_far._data):
+        far_real, far_imag = _parts(_plain("exp", z))
+        _replace(real, is_far, far_real - 1)
+        _replace(imag, is_far, far_imag)
     return result
 
 
-def expm1(library: Any, z: Data) -> Data:
-    # Far from 0 nothing cancels, and exp has the special cases right.
-    near, far = library.expm1(z), library.exp(z)
-    is_near = (library.abs(z.real) < 1) & library.isfinite(z.imag)
-    # Adding 0 makes the real part of expm1(-0) positive.
-    real = library.where(is_near, near.real + 0, far.real - 1)
-    return _from_parts(library, real, library.where(is_near, near.imag, far.imag), z)
-
-
-def log1p(library: Any, z: Data) -> Data:
+def log1p(z: Array) -> Array:
     # NumPy adds 1 first, which loses a small real part altogether.
-    plain = library.log1p(z)
-    x, y = z.real, z.imag
-    is_small = (library.abs(z) < 0.5) & (z != 0)
-    real = library.where(is_small, library.log1p(x * (2 + x) + y * y) / 2, plain.real)
-    return _from_parts(library, real, plain.imag, z)
+    result, (x, y) = _plain("log1p", z), _parts(z)
+    is_small = (abs(x) + abs(y) < 0.5) & ((x != 0) | (y != 0))
+    _replace(_parts(result)[0], is_small, _plain("log1p", x * (2 + x) + y * y) / 2)
+    return result
 
 
-def tanh(library: Any, z: Data) -> Data:
+def tanh(z: Array) -> Array:
     # The standard gives the zero that an infinite real part leaves the sign of the imaginary part.
-    plain = library.tanh(z)
-    is_flat = library.isinf(z.real) & library.isfinite(z.imag)
-    return _from_parts(
-        library, plain.real, library.where(is_flat, library.copysign(0, z.imag), plain.imag), z
-    )
-
-
-def sign(library: Any, z: Data) -> Data:
-    # Scaling first keeps a modulus that is too large or too small for the dtype from spoiling the direction.
-    larger = library.maximum(library.abs(z.real), library.abs(z.imag))
-    scale = library.where((larger > 0) & (larger < library.inf), larger, 1)
-    direction = library.sign(_from_parts(library, z.real / scale, z.imag / scale, z))
-    result: Data = library.where(library.isnan(z), complex(library.nan, library.nan), direction)
+    result, (x, y) = _plain("tanh", z), _parts(z)
+    _replace(_parts(result)[1], isinf(x) & isfinite(y), copysign(0, y))
     return result

@@ -26,17 +26,19 @@ Route = tuple[str | np.ufunc | Data, DType] | None
 def gather(function: str, *values: object) -> tuple[tuple[Operand, ...], DType, Device]:
     """The operands as a backend takes them, the dtype that they promote to, and their device."""
     operands: list[Operand] = []
-    arrays, scalars = [], []
+    arrays, dtypes, scalars = [], [], []
     for value in values:
         if type(value) is not Array and (scalar := as_scalar(value)) is not None:
             scalars.append(scalar)
             operands.append(scalar)
         else:
-            arrays.append(checked(function, value))
-            operands.append(arrays[-1]._data)
+            x = value if type(value) is Array else checked(function, value)
+            arrays.append(x)
+            dtypes.append(x._dtype)
+            operands.append(x._data)
     if not arrays:
         raise TypeError(f"{function} needs at least one array: convert a scalar with asarray")
-    return tuple(operands), promote_all([x._dtype for x in arrays], scalars), common_device(function, arrays)
+    return tuple(operands), promote_all(dtypes, scalars), common_device(function, arrays)
 
 
 def check_dtype(function: str, dtype: DType, category: Category) -> None:
@@ -153,7 +155,7 @@ class Unary(Function):
         category: Category = ANY,
         *,
         computes_in: Mapping[DType, DType] = AS_FLOATING,
-        for_complex: Callable[[Any, Data], Data] | None = None,
+        for_complex: Callable[[Array], Array] | None = None,
         **options: Any,
     ) -> None:
         super().__init__(name, category, computes_in=computes_in, **options)
@@ -175,8 +177,7 @@ class Unary(Function):
         if self.is_tabulated(dtype):
             return Array(backend.look_up(self.table(dtype), x._data), dtype, device)
         if self.for_complex and dtype.kind == "c":
-            wide = cast(x, complex128)._data
-            return cast(wrap(backend.quietly(self.for_complex, backend.library, wide), device), dtype)
+            return cast(self.for_complex(cast(x, complex128)), dtype)
         return self.run((x._data,), self.computes_in[dtype], device)
 
     def tabulate(self, dtype: DType) -> Data:

@@ -1,10 +1,10 @@
 """Elementary functions, rounding, and the parts of complex numbers. Integers give float64 where they must."""
 
-from .._apply import checked, delegate
+from .._apply import checked, copied
 from .._array import Array
-from .._creation import asarray, zeros_like
-from .._dtypes import HALVES, NUMERIC, REAL, float32
-from .._promotion import AS_FLOATING
+from .._creation import zeros_like
+from .._dtypes import HALVES, NUMERIC, REAL, complex64, complex128, float32
+from .._promotion import AS_FLOATING, AS_REAL
 from . import complex_cases
 from .dispatch import REAL_FLOATS, UNCHANGED, Binary, Unary, Value
 
@@ -32,7 +32,7 @@ _FLOOR = Unary("floor", REAL, native=REAL_FLOATS, computes_in=UNCHANGED)
 _TRUNC = Unary("trunc", REAL, native=REAL_FLOATS, computes_in=UNCHANGED)
 _CONJ = Unary("conj", ufunc="conjugate")
 _ROUND = Unary("round", ufunc="rint", native=REAL_FLOATS)
-_SIGN = Unary("sign", NUMERIC, computes_in=UNCHANGED, for_complex=complex_cases.sign)
+_SIGN = Unary("sign", NUMERIC, computes_in=UNCHANGED, native={complex64, complex128})
 _ATAN2 = Binary("atan2", REAL, ufunc="arctan2", native=HALVES, computes_in=AS_FLOATING)
 _LOGADDEXP = Binary("logaddexp", REAL, native=HALVES | {float32}, computes_in=AS_FLOATING)
 
@@ -165,22 +165,24 @@ def sign(x: Array, /) -> Array:
 def round(x: Array, /) -> Array:
     """The nearest whole number, with ties going to the even one."""
     x = checked("round", x)
-    return _ROUND.apply(x) if x._dtype.kind in "fc" else asarray(x, copy=True)
+    return _ROUND.apply(x) if x._dtype.kind in "fc" else copied(x)
 
 
 def real(x: Array, /) -> Array:
     """The real part, as a view."""
     x = checked("real", x)
-    return delegate("real", x) if x._dtype.kind == "c" else x[...]
+    if x._dtype.kind != "c":
+        return Array(x._data, x._dtype, x._device)
+    return Array(x._data.real, AS_REAL[x._dtype], x._device)
 
 
 def imag(x: Array, /) -> Array:
     """The imaginary part: a view of a complex array, and zeros for any other."""
     x = checked("imag", x)
-    return delegate("imag", x) if x._dtype.kind == "c" else zeros_like(x)
+    return Array(x._data.imag, AS_REAL[x._dtype], x._device) if x._dtype.kind == "c" else zeros_like(x)
 
 
 def conj(x: Array, /) -> Array:
     """The complex conjugate."""
     x = checked("conj", x)
-    return _CONJ.apply(x) if x._dtype.kind == "c" else asarray(x, copy=True)
+    return _CONJ.apply(x) if x._dtype.kind == "c" else copied(x)

@@ -61,6 +61,14 @@ void use_instruction_set(const std::string& name) {
 
 const Kernels& kernels() { return *chosen.kernels; }
 
+bool compresses_slowly() {
+#if defined(__x86_64__)
+  return __builtin_cpu_is("amdfam19h") && __builtin_cpu_supports("avx512f");
+#else
+  return false;
+#endif
+}
+
 DType wider(DType dtype) {
   using enum DType;
   switch (dtype) {

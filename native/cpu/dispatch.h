@@ -18,6 +18,9 @@ void use_instruction_set(const std::string& name);
 
 const Kernels& kernels();
 
+// Zen 4 does in microcode the compressing store that an AVX-512 quicksort is made of, ten times slower.
+bool compresses_slowly();
+
 // The next dtype that holds every value of this one, on the way to a dtype that every operator reads.
 DType wider(DType dtype);
 // Where a call is redone if an intermediate left the range of a narrower kernel.

@@ -17,6 +17,8 @@ struct Strided {
   Size row_stride, column_stride;
 };
 
+using Cast = void (*)(const char* from, char* to, Size count);
+
 // Operator states, one array for each field. Kernels may touch `state_padding` lanes past the last.
 struct States {
   char* data;
@@ -73,8 +75,12 @@ struct ScanKernel {
   Pass row_totals, column_totals;
   // Scans columns that have at most `short_scan` rows in all, and so need no states.
   void (*short_columns)(const ScanPanel&);
+  // The same for rows. It may be null.
+  void (*short_rows)(const ScanPanel&);
   // Adds base and run to the carry.
   void (*end_chunk)(const ScanStates&, States next_carry, Size count);
+  // If not null, these take the place of the casts to and from `dtype`.
+  Cast lift, finish;
 };
 constexpr Size short_scan = 48;
 
@@ -94,7 +100,7 @@ struct MapPanel {
 struct MapKernel {
   DType input, output;
   int operands;
-  bool conditional, checks_range;
+  bool conditional, checks_range, is_long;
   void (*run)(const MapPanel&);
   const void* context;  // Passed on in each panel.
 };
@@ -106,7 +112,6 @@ using LookUp = void (*)(const char* table, const char* from, char* to, Size coun
 using SortNetwork = void (*)(char* rows, Size length);
 constexpr Size network_row_bytes = 64;
 
-using Cast = void (*)(const char* from, char* to, Size count);
 using Copy = void (*)(Strided from, Strided to, Size rows, Size columns);
 
 // An operation's kernels. `for_dtype` returns null where a dtype has none of its own.

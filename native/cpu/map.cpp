@@ -56,11 +56,14 @@ class Mesh {
               });
   }
 
+  Size elements() const { return elements_; }
+
   Loop rows, columns;
 
  private:
   Plan plan_;
   Loops& others_ = plan_.across;
+  const Size elements_ = others_.iterations();
   char* data_[max_arrays + 1] = {};
   bool transposes_ = false;
 };
@@ -121,7 +124,7 @@ bool run_map(const MapKernel& kernel, std::span<const View> inputs, std::span<co
     input.is_constant = mesh.columns.stride[i] == 0 && !(flattens && mesh.rows.stride[i] != 0);
     is_direct &= readers[i].is_direct(input.is_constant ? size_of(inputs[i].dtype) : mesh.columns.stride[i]);
   }
-  Tasks tasks(kernel.checks_range);
+  Tasks tasks(mesh.elements() * size_of(kernel.input) * (kernel.is_long ? 12 : 3), kernel.checks_range);
   mesh.run(tasks, is_direct ? task_elements : max_staged_elements / 2,
            [&](const Mesh::Tile& tile, Scratch& scratch) {
              MapPanel panel = common;
@@ -169,7 +172,7 @@ void map(const MapKernel& kernel, std::span<const View> inputs, const View& outp
 void cast(const View& input, const View& output) {
   Mesh mesh({&input, 1}, output);
   const Stage reader(input.dtype, input.dtype), writer(input.dtype, output.dtype);
-  Tasks tasks;
+  Tasks tasks(mesh.elements() * (size_of(input.dtype) + size_of(output.dtype)));
   mesh.run(tasks, max_staged_elements, [&](const Mesh::Tile& tile, Scratch& scratch) {
     if (!writer.converts())
       return kernels().copy(size_of(input.dtype))(tile.at[0], tile.at[output_slot], tile.rows, tile.columns);
@@ -182,7 +185,7 @@ void look_up(const char* table, const View& input, const View& output) {
   Mesh mesh({&input, 1}, output);
   const Stage reader(input.dtype, input.dtype), writer(output.dtype, output.dtype);
   const LookUp kernel = kernels().look_up;
-  Tasks tasks;
+  Tasks tasks(mesh.elements() * 24);
   mesh.run(tasks, max_staged_elements, [&](const Mesh::Tile& tile, Scratch& scratch) {
     Scratch::Buffers& buffers = scratch.buffers[output_slot];
     char* to = writer.prepare_dense(tile.at[output_slot], tile.rows, tile.columns, buffers);

@@ -31,10 +31,11 @@ void look_up(const char* table, const View& input, const View& output);
 
 void cast(const View& input, const View& output);
 
-// Unstable sorts of unsigned integers, which NumPy has vectorised better than anyone.
+// Unstable sorts of unsigned integers, which NumPy has vectorised.
 struct WordSorts {
   void (*sort32)(std::uint32_t*, Size);
   void (*sort64)(std::uint64_t*, Size);
+  bool are_fast;  // If not, they serve only for short runs.
 };
 
 struct SortOrder {
@@ -44,5 +45,8 @@ struct SortOrder {
 
 void sort(const View& input, SortOrder, const WordSorts&, const View& output);
 void argsort(const View& input, SortOrder, const WordSorts&, const View& output);
+
+// Where each of a vector of values would go in a sorted vector of the same dtype.
+void search_sorted(const View& sorted, const View& values, bool after_equals, std::int64_t* places);
 
 }  // namespace accarray::cpu

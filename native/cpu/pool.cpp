@@ -16,23 +16,45 @@ namespace accarray::cpu {
 namespace {
 
 using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+// How long a worker waits for another job before it sleeps.
+constexpr auto patience = 100us;
+
+#if defined(__linux__)
+int current_core() { return sched_getcpu(); }
+
+// The scheduler often wakes a worker on its caller's core, where it could only take the caller's time.
+void leave_core(int core) {
+  cpu_set_t allowed, others;
+  if (core < 0 || core != current_core() || sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
+  others = allowed;
+  CPU_CLR(core, &others);
+  if (sched_setaffinity(0, sizeof others, &others) == 0) sched_setaffinity(0, sizeof allowed, &allowed);
+}
+#else
+int current_core() { return -1; }
+void leave_core(int) {}
+#endif
 
 // A place to wait for a condition: briefly by spinning, because waking a thread costs more than a small task.
 class Signal {
  public:
+  // False if it had to sleep.
   template <class Condition>
-  void wait(std::chrono::microseconds spin, Condition holds) {
-    const auto deadline = std::chrono::steady_clock::now() + spin;
+  bool wait(std::chrono::microseconds spin, Condition holds) {
+    const auto deadline = Clock::now() + spin;
     do {
       for (int i = 0; i < 32; ++i) {
-        if (holds()) return;
+        if (holds()) return true;
         relax();
       }
-    } while (std::chrono::steady_clock::now() < deadline);
+    } while (Clock::now() < deadline);
     std::unique_lock lock(mutex_);
     ++sleepers_;
     woken_.wait(lock, holds);
     --sleepers_;
+    return false;
   }
 
   void notify() {
@@ -79,6 +101,8 @@ class alignas(128) Share {
 
 class Pool {
  public:
+  // Workers that stall or stay away are sharing their cores. Brief jobs are then quicker without them.
+  std::atomic<Clock::time_point> crowded_until;
   bool try_run(int threads, Size count, void (*task)(void*, Size), void* context) {
     if (taken_.exchange(true)) return false;
     threads = start_workers(threads - 1) + 1;
@@ -86,12 +110,20 @@ class Pool {
     context_ = context;
     unfinished_ = count;
     threads_ = threads;
+    callers_core_ = current_core();
     for (int i = 0; i < threads; ++i)
       shares_[i].assign(divide_up(count * i, threads), divide_up(count * (i + 1), threads));
     ++job_number_;
     posted_.notify();
-    work(0);
-    finished_.wait(200us, [&] { return unfinished_ == 0; });
+    const auto start = Clock::now();
+    unaided_ = work(0) == count ? unaided_ + 1 : 0;
+    const auto idle = Clock::now();
+    if (!finished_.wait(200us, [&] { return unfinished_ == 0; }) && Clock::now() - idle > 4 * (idle - start))
+      unaided_ = most_unaided;
+    if (unaided_ >= most_unaided) {
+      unaided_ = 0;
+      crowded_until = Clock::now() + 50ms;
+    }
     std::exception_ptr error = std::exchange(error_, nullptr);
     taken_ = false;
     if (error) std::rethrow_exception(error);
@@ -99,10 +131,13 @@ class Pool {
   }
 
  private:
-  // A job cannot end while a task is unfinished, so its fields are safe to read once a task is taken.
-  void work(int self) {
+  static constexpr int most_unaided = 64;
+
+  // Returns how many tasks it did. A job cannot end while a task is unfinished, so its fields are safe to
+  // read once a task is taken.
+  Size work(int self) {
     const int threads = threads_;
-    if (self >= threads) return;
+    if (self >= threads) return 0;
     Size done = 0;
     for (int i = 0; i < threads; ++i) {
       for (Size index; (index = shares_[(self + i) % threads].take(i == 0)) >= 0; ++done) {
@@ -115,6 +150,7 @@ class Pool {
       }
     }
     if (done && (unfinished_ -= done) == 0) finished_.notify();
+    return done;
   }
 
   [[noreturn]] void serve(int self) {
@@ -124,8 +160,9 @@ class Pool {
     for (int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) sigdelset(&signals, fault);
     pthread_sigmask(SIG_BLOCK, &signals, nullptr);
     for (std::uint64_t seen = 0;;) {
-      posted_.wait(self < threads_ ? 100us : 0us, [&] { return job_number_ != seen && self < threads_; });
+      posted_.wait(self < threads_ ? patience : 0us, [&] { return job_number_ != seen && self < threads_; });
       seen = job_number_;
+      leave_core(callers_core_);
       work(self);
     }
   }
@@ -140,11 +177,11 @@ class Pool {
   }
 
   alignas(128) std::atomic<bool> taken_ = false;
-  int workers_ = 0;
+  int workers_ = 0, unaided_ = 0;  // The latter counts jobs in a row that no worker came to.
   std::mutex error_mutex_;
   std::exception_ptr error_;
   alignas(128) std::atomic<std::uint64_t> job_number_ = 0;
-  std::atomic<int> threads_ = 0;
+  std::atomic<int> threads_ = 0, callers_core_ = -1;
   void (*task_)(void*, Size) = nullptr;
   void* context_ = nullptr;
   alignas(128) std::atomic<Size> unfinished_ = 0;
@@ -173,8 +210,17 @@ int thread_count() { return wanted_threads; }
 
 void set_thread_count(int count) { wanted_threads = std::clamp(count, 1, max_threads); }
 
-void run_tasks(Size count, void (*task)(void*, Size), void* context) {
-  const int threads = int(std::min<Size>(wanted_threads, count));
+int threads_for(Size bytes) {
+  constexpr Size trifling = 1 << 16, brief = 1 << 21;
+  if (bytes < trifling) return 1;
+  static std::atomic<Clock::time_point> last_request;
+  const auto now = Clock::now();
+  const bool follows = now - last_request.exchange(now, std::memory_order_relaxed) < patience;
+  return bytes >= brief || (follows && now > pool->crowded_until.load()) ? thread_count() : 1;
+}
+
+void run_tasks(int threads, Size count, void (*task)(void*, Size), void* context) {
+  threads = int(std::min<Size>(threads, count));
   if (threads > 1 && pool->try_run(threads, count, task, context)) return;
   for (Size i = 0; i < count; ++i) task(context, i);
 }

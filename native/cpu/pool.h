@@ -16,27 +16,31 @@ int usable_cores();
 int thread_count();
 void set_thread_count(int count);
 
+// How many threads should share a job that takes about as long as reading `bytes` from the cache. Waking a
+// thread costs more than it gains on a brief job, unless others are following closely.
+int threads_for(Size bytes);
+
 // Calls `task(context, i)` for each i below `count`, and rethrows the first exception. A call from within a
 // task, or while another thread has the pool, runs on the calling thread alone.
-void run_tasks(Size count, void (*task)(void*, Size), void* context);
+void run_tasks(int threads, Size count, void (*task)(void*, Size), void* context);
 
 // Calls `body(begin, end)` on ranges of about `grain` that cover [0, count).
 template <class Body>
-void parallel_for(Size count, Size grain, Body body) {
+void parallel_for(int threads, Size count, Size grain, Body body) {
   constexpr Size max_tasks = 1 << 16;
-  grain = std::max({grain, Size(1), divide_up(count, max_tasks)});
-  if (count <= grain) return body(Size(0), count);
+  if (count <= grain || count == 1) return body(Size(0), count);
   // An even number of equal tasks, so that two threads finish together.
-  const Size tasks = std::min(count, round_up(divide_up(count, grain), 2));
+  const Size tasks = std::min({count, max_tasks, round_up(divide_up(count, std::max<Size>(grain, 1)), 2)});
   const Size least = count / tasks, longer = count % tasks;
   auto start = [&](Size i) { return i * least + i * longer / tasks; };
   auto task = [&](Size i) { body(start(i), start(i + 1)); };
-  run_tasks(tasks, [](void* context, Size i) { (*static_cast<decltype(task)*>(context))(i); }, &task);
+  run_tasks(
+      threads, tasks, [](void* context, Size i) { (*static_cast<decltype(task)*>(context))(i); }, &task);
 }
 
 template <class Body>
-void parallel_for_each(Size count, Body body) {
-  parallel_for(count, 1, [&](Size begin, Size end) {
+void parallel_for_each(int threads, Size count, Body body) {
+  parallel_for(threads, count, 1, [&](Size begin, Size end) {
     for (Size i = begin; i < end; ++i) body(i);
   });
 }

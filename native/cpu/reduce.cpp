@@ -97,7 +97,7 @@ class Reducer {
     constexpr Size enough_tasks = 128, least_rows = 256;
     const Size elements = length_ * shape_.across_tile;
     const Size worthwhile = std::min(
-        elements / task_elements,
+        elements > task_elements ? round_up(divide_up(elements, task_elements), 2) : 1,
         shape_.lines_are_rows ? length_ / least_rows : length_ / fold_ / (fold_ > 1 ? 64 : least_rows));
     const Size affordable =
         ((1 << 19) / groups_.count() + elements / 256) / StateLayout(shape_.across_tile, kernel_.state).bytes;
@@ -160,7 +160,8 @@ class Reducer {
   const Size fold_;
   const Tiling groups_, steps_;  // A group is a tile of results. A step is a tile of what goes into them.
   const StateLayout layout_;
-  Tasks tasks_{kernel_.checks_range};
+  Tasks tasks_{length_ * groups_.count() * shape_.across_tile * widest_item() * kernel_.state.fields,
+               kernel_.checks_range};
 };
 
 }  // namespace

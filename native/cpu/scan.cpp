@@ -17,8 +17,8 @@ class Scanner {
         input_(input),
         output_(output),
         plan_({&input, 1}, output, Axes(1) << axis, Plan::Order::fixed),
-        reader_(input.dtype, output.dtype, kernel.dtype),
-        writer_(kernel.dtype, output.dtype),
+        reader_(input.dtype, output.dtype, kernel.dtype, kernel.lift),
+        writer_(kernel.dtype, kernel.dtype, output.dtype, kernel.finish),
         shape_(choose_shape()),
         groups_(plan_.across, shape_.across, shape_.across_tile),
         steps_(plan_.along, shape_.along, shape_.along_tile),
@@ -28,7 +28,7 @@ class Scanner {
 
   // False if an intermediate left its range, so that the output may be wrong.
   bool run() {
-    if (chunks_ > 1 && groups_.count() % thread_count() != 0) {
+    if (chunks_ > 1 && groups_.count() % tasks_.threads() != 0) {
       run_chunks_in_parallel();
     } else {
       tasks_.run(groups_.count(), task_elements / group_elements_, [&](Size group, Scratch& scratch) {
@@ -44,11 +44,13 @@ class Scanner {
   }
 
   bool is_short() const {
-    return !shape_.lines_are_rows && steps_.count() == 1 && shape_.along.extent <= short_scan;
+    return (!shape_.lines_are_rows || kernel_.short_rows) && steps_.count() == 1 &&
+           shape_.along.extent <= short_scan;
   }
 
   PanelShape choose_shape() {
-    PanelShape shape(plan_, short_scan + 1, reader_.widest_item(),
+    const bool has_short_rows = kernel_.short_rows && plan_.along.size() == 1 && is_direct(plan_.along[0]);
+    PanelShape shape(plan_, has_short_rows ? 2 : short_scan + 1, reader_.widest_item(),
                      [&](const Loop& loop) { return is_direct(loop); });
     // Side by side, threads share wide rows with no second pass. Narrow strips would waste the prefetcher.
     constexpr Size least_strip_bytes = 1024;
@@ -93,7 +95,7 @@ class Scanner {
       const ScanPanel panel = {reader_.read(from, rows, columns, scratch.buffers[0]),
                                writer_.prepare(to, columns, buffers), rows, columns};
       if (is_short())
-        kernel_.short_columns(panel);
+        (shape_.lines_are_rows ? kernel_.short_rows : kernel_.short_columns)(panel);
       else if (shape_.lines_are_rows)
         (emits ? kernel_.rows : kernel_.row_totals)(panel, states);
       else
@@ -117,8 +119,8 @@ class Scanner {
   // take about half the time of a scan.
   void run_chunks_in_parallel() {
     const Size groups = groups_.count(),
-               spans =
-                   std::min(chunks_ - 1, divide_up(thread_count(), std::gcd<Size>(groups, thread_count())));
+               spans = std::min(chunks_ - 1,
+                                divide_up(tasks_.threads(), std::gcd<Size>(groups, tasks_.threads())));
     const Size head = std::max<Size>(1, chunks_ / (2 * spans + 1));
     auto span_start = [&](Size span) { return head + (chunks_ - head) * span / spans; };
     const Size totalled = span_start(spans - 1) - head;
@@ -152,7 +154,7 @@ class Scanner {
   const Tiling groups_, steps_;  // A group is a tile of lines. A step is a tile along them.
   const StateLayout layout_;
   const Size group_elements_, chunks_;
-  Tasks tasks_{kernel_.checks_range};
+  Tasks tasks_{group_elements_ * groups_.count() * 3 * size_of(kernel_.dtype), kernel_.checks_range};
 };
 
 }  // namespace

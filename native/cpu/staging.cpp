@@ -13,10 +13,11 @@ Scratch& Scratch::of_this_thread() {
   return *scratch;
 }
 
-Stage::Stage(DType from, DType via, DType to) : from_size_(size_of(from)), to_size_(size_of(to)), casts_{} {
+Stage::Stage(DType from, DType via, DType to, Cast last)
+    : from_size_(size_of(from)), via_size_(size_of(from == via ? to : via)), to_size_(size_of(to)), casts_{} {
   Cast* next = casts_;
   if (from != via) *next++ = kernels().cast(from, via);
-  if (via != to) *next = kernels().cast(via, to);
+  if (via != to) *next = last ? last : kernels().cast(via, to);
 }
 
 Rows Stage::read(Strided from, Size rows, Size columns, Scratch::Buffers& buffers) const {
@@ -26,18 +27,27 @@ Rows Stage::read(Strided from, Size rows, Size columns, Scratch::Buffers& buffer
 }
 
 char* Stage::read_dense(Strided from, Size rows, Size columns, Scratch::Buffers& buffers) const {
-  char* data = from.data;
-  if (from.column_stride != from_size_ || (rows > 1 && from.row_stride != columns * from_size_)) {
-    data = buffers.first;
-    kernels().copy(from_size_)(from, {data, columns * from_size_, from_size_}, rows, columns);
+  Rows read = {from.data, from.row_stride};
+  if (from.column_stride != from_size_ || !can_cast(read, from_size_, rows, columns)) {
+    read = {buffers.first, columns * from_size_};
+    kernels().copy(from_size_)(from, {read.data, read.stride, from_size_}, rows, columns);
   }
-  for (Cast cast : casts_) {
-    if (!cast) break;
-    char* to = data == buffers.first ? buffers.second : buffers.first;
-    cast(data, to, rows * columns);
-    data = to;
-  }
-  return data;
+  if (!converts()) return read.data;
+  cast_rows(read, {buffers.second, columns * via_size_}, rows, columns);
+  if (!casts_[1]) return buffers.second;
+  casts_[1](buffers.second, buffers.first, rows * columns);
+  return buffers.first;
+}
+
+// Rows must follow each other, unless they are long enough for a cast each.
+bool Stage::can_cast(Rows tile, Size item, Size rows, Size columns) const {
+  return rows == 1 || tile.stride == columns * item || (converts() && columns >= 32);
+}
+
+void Stage::cast_rows(Rows from, Rows to, Size rows, Size columns) const {
+  if (from.stride == columns * from_size_ && to.stride == columns * via_size_)
+    return casts_[0](from.data, to.data, rows * columns);
+  for (Size i = 0; i < rows; ++i) casts_[0](from.data + i * from.stride, to.data + i * to.stride, columns);
 }
 
 Rows Stage::prepare(Strided to, Size columns, Scratch::Buffers& buffers) const {
@@ -53,9 +63,11 @@ char* Stage::prepare_dense(Strided to, Size rows, Size columns, Scratch::Buffers
 void Stage::commit(Rows written, Strided to, Size rows, Size columns, Scratch::Buffers& buffers) const {
   if (written.data == to.data) return;
   if (converts()) {
-    const bool is_dense = to.column_stride == to_size_ && (rows == 1 || to.row_stride == columns * to_size_);
-    casts_[0](written.data, is_dense ? to.data : buffers.second, rows * columns);
-    if (is_dense) return;
+    const Rows target = {to.data, to.row_stride};
+    written.stride = columns * from_size_;
+    if (to.column_stride == to_size_ && can_cast(target, to_size_, rows, columns))
+      return cast_rows(written, target, rows, columns);
+    casts_[0](written.data, buffers.second, rows * columns);
     written.data = buffers.second;
   }
   kernels().copy(to_size_)({written.data, columns * to_size_, to_size_}, to, rows, columns);

@@ -39,7 +39,8 @@ struct StateLayout {
 class Stage {
  public:
   Stage() = default;
-  Stage(DType from, DType via, DType to);
+  // `last` takes the place of the cast from `via` to `to`.
+  Stage(DType from, DType via, DType to, Cast last = nullptr);
   Stage(DType from, DType to) : Stage(from, to, to) {}
 
   bool converts() const { return casts_[0]; }
@@ -57,7 +58,10 @@ class Stage {
   void commit(Rows written, Strided to, Size rows, Size columns, Scratch::Buffers&) const;
 
  private:
-  Size from_size_, to_size_;
+  bool can_cast(Rows, Size item, Size rows, Size columns) const;
+  void cast_rows(Rows from, Rows to, Size rows, Size columns) const;
+
+  Size from_size_, via_size_, to_size_;  // An item's, before and after the first cast, and at the end.
   Cast casts_[2];
 };
 

@@ -33,15 +33,20 @@ PyDataMem_Handler memory_handler = {
     },
 };
 
+// NumPy keeps its allocator in a context variable. Returns the one that was there.
+nb::object use_our_allocator() {
+  static const nb::handle ours = owned(PyCapsule_New(&memory_handler, "mem_handler", nullptr)).release();
+  return owned(PyDataMem_SetHandler(ours.ptr()));
+}
+
 // Returns `make()`, whose new arrays have about `bytes`. For small ones, NumPy's own allocator is faster.
 template <class Make>
 nb::object with_our_allocator(std::uint64_t bytes, Make make) {
   if (bytes < 1 << 16) return make();
-  static const nb::handle ours = owned(PyCapsule_New(&memory_handler, "mem_handler", nullptr)).release();
   struct Restore {
     nb::object before;
     ~Restore() { Py_XDECREF(PyDataMem_SetHandler(before.ptr())); }
-  } restore = {owned(PyDataMem_SetHandler(ours.ptr()))};
+  } restore = {use_our_allocator()};
   return make();
 }
 

@@ -22,6 +22,7 @@ class UfuncLoop {
       kernel = {.input = dtype_of(operand),
                 .output = dtype_of(descr_numbered(types[ufunc->nin])),
                 .operands = ufunc->nin,
+                .is_long = dtype_of(operand) >= DType::float32,
                 .run = run,
                 .context = this};
     }

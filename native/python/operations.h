@@ -2,6 +2,7 @@
 // axes.
 #pragma once
 
+#include "cpu/dispatch.h"
 #include "cpu/operations.h"
 #include "python/views.h"
 
@@ -64,16 +65,20 @@ nb::object sort(nb::handle array, int axis, bool descending, nb::handle dtype) {
       result.dtype != (sort_lines == cpu::sort ? input.dtype : DType::int64))
     throw nb::type_error("no kernel sorts this dtype");
   return result.fill(input.size(), [&] {
-    sort_lines(input, {axis, descending}, {sort_with_numpy, sort_with_numpy}, result);
+    sort_lines(input, {axis, descending}, {sort_with_numpy, sort_with_numpy, !cpu::compresses_slowly()},
+               result);
   });
 }
 
-nb::object empty(nb::handle shape, nb::handle dtype) {
-  npy_intp extents[max_rank];
-  const int rank = PyArray_IntpFromSequence(shape.ptr(), extents, max_rank);
-  if (rank < 0) throw nb::python_error();
-  if (rank > max_rank) throw nb::value_error("an array has at most 64 dimensions");
-  return Result({nullptr, DType::bool_, rank, extents, zero_strides}, extents, dtype).array;
+nb::object search_sorted(nb::handle haystack, nb::handle needles, bool after_equals) {
+  const Operand sorted(haystack), values(needles);
+  if (sorted.rank != 1 || values.rank != 1 || sorted.dtype != values.dtype ||
+      sorted.dtype >= DType::complex64)
+    throw nb::type_error("expected two vectors of one real dtype");
+  Result result(values, values.shape, descr_numbered(NPY_INT64));
+  return result.fill(values.size(), [&] {
+    cpu::search_sorted(sorted, values, after_equals, reinterpret_cast<std::int64_t*>(result.data));
+  });
 }
 
 nb::object cast(nb::handle array, nb::handle dtype) {

@@ -130,12 +130,18 @@ V round_to_odd(V bits, int count) {
   return (bits | ((bits & low) + low)) & ~low;
 }
 
+// Lanes of float64 that round to either half dtype as before, even if they go through float32.
+template <class V>
+V rounded_for_half(V value) {
+  // 14 significant bits are enough for float16, and still exact among bfloat16's subnormals.
+  return reinterpret<double>(round_to_odd(reinterpret<u64>(value), 39));
+}
+
 // A float that rounds to either half dtype as `value` itself would.
 template <class T>
-Like<float, T> float_for_half(T value) {
-  if constexpr (same<LaneOf<T>, double>) {
-    // 14 significant bits are enough for float16, and still exact among bfloat16's subnormals.
-    return convert<float>(reinterpret<double>(round_to_odd(reinterpret<u64>(value), 39)));
+float float_for_half(T value) {
+  if constexpr (same<T, double>) {
+    return float(rounded_for_half(value));
   } else if constexpr (sizeof(T) == 8) {
     bool exact = value < T(1LL << 53) && (same<T, u64> || i64(value) > -(1LL << 53));
     return float_for_half(double(exact ? value : T(round_to_odd(u64(value), 11))));

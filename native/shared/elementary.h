@@ -57,13 +57,16 @@ V logarithm_from(V k, V f) {
                       multiply_add(k, splat<V>(ln2_low<V>), multiply_add(-s, excess, f)));
 }
 
-// For a positive, finite x.
+// The k and f of a finite x >= 0.
+template <class V>
+Fields<V, 2> split_for_logarithm(V x) {
+  const V k = exponent(x * LaneOf<V>(1.4142135623730951 / 2)) + 1;
+  return {k, scale(x, -k) - 1};
+}
+
 template <int degree, class V>
-V logarithm(V x) {
-  constexpr LaneOf<V> root_two = 1.4142135623730951;
-  const V k = exponent(x), mantissa = scale(x, -k);
-  const auto is_high = mantissa > root_two;
-  return logarithm_from<degree>(is_high ? k + 1 : k, (is_high ? mantissa * LaneOf<V>(0.5) : mantissa) - 1);
+V logarithm(Fields<V, 2> split) {
+  return split[1] == -1 ? splat<V>(-infinity) : logarithm_from<degree>(split[0], split[1]);
 }
 
 // log(1 + x) for finite x >= 0.
@@ -121,7 +124,7 @@ template <class V>
 V pow_for_half(V x, V y) {
   constexpr float infinite = infinity;
   const V base = magnitude(x);
-  const V log = base == 0 ? splat<V>(-infinite) : base < infinite ? logarithm<4>(base) : base;
+  const V log = base < infinite ? logarithm<4>(split_for_logarithm(base)) : base;
   const V power = y == 0 || x == 1 || (base == 1 && y == y) ? splat<V>(1) : exponential<2>(y * log);
   const auto is_whole = round_to_nearest(y) == y;
   const V with_sign = is_whole && round_to_nearest(y * 0.5f) * 2 != y ? copy_sign(power, x) : power;

@@ -16,6 +16,13 @@ struct Function {
   static constexpr bool conditional = false;
   // As for an Operator.
   static constexpr bool checks_range = false;
+  // If so, it is a long chain of steps, and more elements should be in flight.
+  static constexpr bool is_long = false;
+};
+
+template <int count, class Lane>
+struct LongFunction : Function<count, Lane> {
+  static constexpr bool is_long = true;
 };
 
 template <int count, class Lane>
@@ -38,7 +45,7 @@ ACCARRAY_BINARY(RealDivide, Function, a / b)
 ACCARRAY_BINARY(Maximum, Function, maximum(a, b))
 ACCARRAY_BINARY(Minimum, Function, minimum(a, b))
 ACCARRAY_BINARY(Copysign, Function, copy_sign(a, b))
-ACCARRAY_BINARY(Atan2, Function, atan2_for_half(a, b))
+ACCARRAY_BINARY(Atan2, LongFunction, atan2_for_half(a, b))
 ACCARRAY_BINARY(Equal, Test, a == b)
 ACCARRAY_BINARY(NotEqual, Test, a != b)
 ACCARRAY_BINARY(Less, Test, a < b)
@@ -65,8 +72,8 @@ ACCARRAY_UNARY(Round, Function, round_to_nearest(x))
 ACCARRAY_UNARY(Floor, Function, round_down(x))
 ACCARRAY_UNARY(Ceil, Function, -round_down(-x))
 ACCARRAY_UNARY(Trunc, Function, copy_sign(round_down(magnitude(x)), x))
-ACCARRAY_UNARY(Exp, Function, exp_for_half(x))
-ACCARRAY_UNARY(Tanh, Function, tanh_for_half(x))
+ACCARRAY_UNARY(Exp, LongFunction, exp_for_half(x))
+ACCARRAY_UNARY(Tanh, LongFunction, tanh_for_half(x))
 ACCARRAY_UNARY(Isnan, Test, x != x)
 ACCARRAY_UNARY(Isinf, Test, magnitude(x) == LaneOf<V>(infinity))
 ACCARRAY_UNARY(Isfinite, Test, magnitude(x) < LaneOf<V>(infinity))
@@ -101,8 +108,24 @@ using Multiply = If<parts<T> == 2, ComplexMultiply, RealMultiply<T>>;
 template <class T>
 using Divide = If<parts<T> == 2, ComplexDivide, RealDivide<T>>;
 
+// For a complex dtype. Scaling first keeps a modulus that is out of range from spoiling the direction.
 template <class T>
-struct Pow : Function<2, Exact<T>> {
+struct Sign : LongFunction<1, double> {
+  template <class V>
+  static Fields<V, 2> of(Fields<V, 2> z) {
+    const V larger = maximum(magnitude(z[0]), magnitude(z[1])), k = exponent(larger);
+    const auto scaled = make_fields<2>([&](int i) {
+      // An infinite part beside a finite one is the whole direction.
+      const auto leads = magnitude(z[i]) == infinity && magnitude(z[1 - i]) < infinity;
+      return leads ? copy_sign(splat<V>(1), z[i]) : larger == infinity ? z[i] * 0 : scale(z[i], -k);
+    });
+    const V modulus = square_root(scaled[0] * scaled[0] + scaled[1] * scaled[1]);
+    return select(modulus == 0, Fields<V, 2>{}, Fields<V, 2>{scaled[0] / modulus, scaled[1] / modulus});
+  }
+};
+
+template <class T>
+struct Pow : LongFunction<2, Exact<T>> {
   template <class V>
   static V of(V a, V b) {
     if constexpr (is_half<T>)
@@ -127,7 +150,7 @@ struct Hypot : Function<2, double> {
 
 // For float32 and narrower.
 template <class T>
-struct Logaddexp : Function<2, BlockSum<T>> {
+struct Logaddexp : LongFunction<2, BlockSum<T>> {
   template <class V>
   static V of(V a, V b) {
     using Sum = ShiftedLogSumExp<T>;

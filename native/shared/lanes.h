@@ -110,6 +110,10 @@ Like<T, V> reinterpret(V v) {
 template <class V>
 struct Instructions {};
 
+// Returns the instruction's result where V has one. What follows it in a function is the portable form.
+#define ACCARRAY_PREFER(call) \
+  if constexpr (requires { Instructions<V>::call; }) return Instructions<V>::call
+
 // Applies a scalar function lane by lane, for what has no vector form.
 template <class F, class V, class... More>
 V each_lane(F function, V v, More... more) {
@@ -135,11 +139,13 @@ V splat(LaneOf<V> value) {
 
 template <class V>
 V lesser(V a, V b) {
+  ACCARRAY_PREFER(lesser(a, b));
   return a < b ? a : b;
 }
 
 template <class V>
 V greater(V a, V b) {
+  ACCARRAY_PREFER(greater(a, b));
   return a > b ? a : b;
 }
 

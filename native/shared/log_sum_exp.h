@@ -63,13 +63,25 @@ template <class T>
 struct DirectLogSumExp : Summation<T, Exponentials<T>> {
   static constexpr bool checks_range = true;
 
+  // For a half, the parts of the sum may have been narrowed to float32.
+  template <class V>
+  static V log_of(Fields<V, 2> split_sum) {
+    using Lane = LaneOf<V>;
+    V log = logarithm<is_half<T> ? 3 : 6>(split_sum);
+    auto is_doubtful = magnitude(log) > 600 && log != Lane(-infinity);
+    if constexpr (same<T, Float16>) {
+      // Narrowing to a subnormal would raise the underflow flag, unless it is exact.
+      log = magnitude(log) < Lane(0x1p-14) ? (log + Lane(0.75)) - Lane(0.75) : log;
+    } else {
+      // Near 0 the sum's absolute error shows, though not above float16's least step.
+      is_doubtful = is_doubtful || magnitude(log) < Lane(0x1p-20);
+    }
+    return log + raise_overflow(is_doubtful, magnitude(log));
+  }
+
   template <class V>
   static Fields<V, 1> finish(Fields<V, 1> state) {
-    const V sum = state[0], log = logarithm<is_half<T> ? 3 : 6>(sum);
-    // Near 0 the sum's absolute error shows, though not above float16's least step.
-    constexpr double least = same<T, Float16> ? 0 : 0x1p-20;
-    const auto is_doubtful = magnitude(log) > 600 || magnitude(log) < least;
-    return {sum == 0 ? splat<V>(-infinity) : log + raise_overflow(is_doubtful && sum != 0, sum)};
+    return {log_of(split_for_logarithm(state[0]))};
   }
 };
 

@@ -68,10 +68,6 @@ ACCARRAY_FROM_LIBM(truncated_remainder, fmod)
 #undef ACCARRAY_FROM_LIBM
 #undef ACCARRAY_LIBM
 
-// Returns the instruction's result where V has one. What follows it in a function is the portable form.
-#define ACCARRAY_PREFER(call) \
-  if constexpr (requires { Instructions<V>::call; }) return Instructions<V>::call
-
 // Fused where the instruction set can.
 template <class V>
 V multiply_add(V a, V b, V c) {
@@ -160,7 +156,6 @@ V exponent(V x) {
       normal_exponent(x * (is_tiny ? splat<V>(0x1p64) : splat<V>(1))) - (is_tiny ? splat<V>(64) : V{});
   return x > 0 && x < LaneOf<V>(infinity) ? found : V{};
 }
-#undef ACCARRAY_PREFER
 
 // A complex product in which an imaginary part of 0 never meets an inf or a NaN, as if that factor were real.
 template <class V>

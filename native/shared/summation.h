@@ -162,6 +162,11 @@ template <class T>
 struct RunningSum : Summation<T, Values, false> {
   static constexpr bool blocked = is_floating<T>;
 
+  template <class V>
+  static Fields<V, 1> add_apart(Fields<V, 1> a, Fields<V, 1> b) {
+    return {plus(a[0], b[0])};
+  }
+
   // Ends a block. `base` becomes the very prefix that the last element got, which keeps the scan monotone,
   // and `run` restarts from what that rounding lost, which makes the pair twice as wide as a lane.
   template <class V, int n>

@@ -78,7 +78,7 @@ void check(DType dtype, Size rows, Size columns, int axis) {
   expect("argmax", found, places);
   cpu::scan("sum", x.view(), axis, whole.view());
   expect("cumulative_sum", whole, prefixes);
-  cpu::sort(x.view(), {axis, false}, {sort_words, sort_words}, whole.view());
+  cpu::sort(x.view(), {axis, false}, {sort_words, sort_words, axis == 0}, whole.view());
   expect("sort", whole, sorted);
   const cpu::Scalar scalars[] = {{}, {1000.5, 0}};
   cpu::map("add", inputs, scalars, dtype, whole.view());

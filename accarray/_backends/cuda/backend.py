@@ -68,7 +68,6 @@ class CudaBackend(Kernels):
             fft=_OnDevice(self, cupy.fft),
             bincount=_bincount,
             isin=self._unflushed(cupy.isin),
-            searchsorted=self._unflushed(cupy.searchsorted),
             take=self._checking_indices(cupy.take),
             take_along_axis=self._checking_indices(cupy.take_along_axis),
         )
@@ -97,9 +96,11 @@ class CudaBackend(Kernels):
         self.assign(out, result)
         return out
 
-    def empty(self, shape: Any, dtype: Storage, /) -> Data:
-        made: Data = self.library.empty(shape, dtype)
-        return made
+    def search_sorted(self, ordered: Data, values: Data, after_equals: bool, /) -> Data:
+        if ordered.dtype.name in ("bfloat16", "float16", "float32"):
+            ordered, values = (self.cast(x, np.dtype("float64")) for x in (ordered, values))
+        places: Data = self.library.searchsorted(ordered, values, side="right" if after_equals else "left")
+        return places
 
     def look_up(self, table: Data, x: Data, /) -> Data:
         if id(table) not in self._tables:

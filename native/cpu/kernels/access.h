@@ -34,17 +34,17 @@ V decode(Stored<T, V> stored) {
   else if constexpr (same<LaneOf<V>, float>)
     return widen_halves<T>(stored);
   else
-    return widen_lanes<double>(half_of<0>(widen_halves<T>(concatenate(stored, stored))));
+    return widen_lanes<double>(widen_few_halves<T>(stored));
 }
 
 template <class T, bool arithmetic, class V>
 Stored<T, V> encode(V v) {
   if constexpr (!is_half<T>)
-    return convert<T>(v);
+    return narrow_lanes<T>(v);
   else if constexpr (same<LaneOf<V>, float>)
     return narrow_to_halves<T, arithmetic>(v);
   else
-    return half_of<0>(narrow_to_halves<T, arithmetic>(concatenate(float_for_half(v), float_for_half(v))));
+    return narrow_to_few_halves<T, arithmetic>(narrow_lanes<float>(rounded_for_half(v)));
 }
 
 // A vector's worth of elements of type T, part by part.
@@ -90,6 +90,12 @@ void store_first(char* to, Fields<V, parts<T>> x, Size count) {
   } else {
     write_first(to, encode<T, arithmetic>(x[0]), count * sizeof(T));
   }
+}
+
+// One real element as a scalar, or the parts of a complex one as two lanes.
+template <class T, class One>
+One load_one(const char* from) {
+  return widen_lanes<LaneOf<One>>(read<Like<T, One>>(from));
 }
 
 // Two bfloat16 share a 32-bit lane, and part with no shuffle: into the even elements and the odd ones.
@@ -141,6 +147,12 @@ template <int streams, class Panel>
 Panel in_lanes(Panel panel) {
   panel.columns *= streams;
   return panel;
+}
+
+// Far enough to cover the latency of main memory. A loop that does little more than load is faster without.
+template <Size bytes>
+void prefetch_ahead(const char* from) {
+  for (Size i = 0; i < bytes; i += 64) __builtin_prefetch(from + 2048 + i);
 }
 
 // How many rows a column kernel takes in one sweep. Distant rows are separate streams, of which the

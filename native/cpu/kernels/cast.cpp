@@ -46,6 +46,8 @@ template <class From, class To>
     if (i < count)
       store_first<To>(to + i * sizeof(To), load_first<From, V>(from + i * sizeof(From), count - i),
                       count - i);
+  } else if constexpr (parts<From> == 2 && parts<To> == 2) {
+    cast_run<PartOf<From>, PartOf<To>>(from, to, 2 * count);
   } else if constexpr (is_half<From> && !same<To, Bool>) {
     through_float(cast_run<From, float>, cast_run<float, To>, from, sizeof(From), to, sizeof(To), count);
   } else if constexpr (is_half<To>) {

@@ -117,7 +117,8 @@ void copy_rectangle(Strided from, Strided to, Size rows, Size columns) {
         Transposer<Item>::try_run({from.data, from.row_stride}, {to.data, to.column_stride}, rows, columns))
       return;
   }
-  if (columns < 16 && rows > columns) {
+  const bool columns_are_dense = from.row_stride == item && to.row_stride == item && rows > 1;
+  if (columns_are_dense || (columns < 16 && rows > columns)) {
     for (Size i = 0; i < columns; ++i)
       copy_run<Item>(from.data + i * from.column_stride, from.row_stride, to.data + i * to.column_stride,
                      to.row_stride, rows);

@@ -22,6 +22,8 @@ V opaque(V v) {
     using V = cpu::Native<Lane>;                                                                    \
     static V multiply_add(V a, V b, V c) { return _mm512_fmadd_##ps(a, b, c); }                     \
     static V plus(V a, V b) { return multiply_add(b, opaque(splat<V>(1)), a); }                     \
+    static V lesser(V a, V b) { return _mm512_min_##ps(a, b); }                                     \
+    static V greater(V a, V b) { return _mm512_max_##ps(a, b); }                                    \
     static V square_root(V x) { return _mm512_sqrt_##ps(x); }                                       \
     static V round_to_nearest(V x) { return _mm512_roundscale_##ps(x, _MM_FROUND_TO_NEAREST_INT); } \
     static V round_down(V x) { return _mm512_roundscale_##ps(x, _MM_FROUND_TO_NEG_INF); }           \
@@ -39,6 +41,8 @@ V opaque(V v) {
     using V = cpu::Native<Lane>;                                                                        \
     static V multiply_add(V a, V b, V c) { return _mm256_fmadd_##ps(a, b, c); }                         \
     static V plus(V a, V b) { return multiply_add(b, opaque(splat<V>(1)), a); }                         \
+    static V lesser(V a, V b) { return _mm256_min_##ps(a, b); }                                         \
+    static V greater(V a, V b) { return _mm256_max_##ps(a, b); }                                        \
     static V square_root(V x) { return _mm256_sqrt_##ps(x); }                                           \
     static V round_to_nearest(V x) { return _mm256_round_##ps(x, _MM_FROUND_TO_NEAREST_INT); }          \
     static V round_down(V x) { return _mm256_round_##ps(x, _MM_FROUND_TO_NEG_INF); }                    \

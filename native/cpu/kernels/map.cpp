@@ -59,6 +59,7 @@ constinit const Family<MapKernel> functions[] = {
     {"addcdiv", of_reals<Addcdiv>},
     {"multiply_parts", of<MultiplyParts, c64, c128>},
     {"divide_parts", of<DivideParts, c64, c128>},
+    {"sign", of<Sign, c64, c128>},
     {"pow", of_reals<Pow>},
     {"atan2", of_halves<Atan2>},
     {"hypot", of<Hypot, float, double>},

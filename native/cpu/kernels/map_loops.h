@@ -79,21 +79,29 @@ struct MapLoop {
         if (input.is_constant && (row == 0 || input.rows.stride != 0))
           constants[i] = constant<Operand<i>>(input, from[i]);
       });
-      auto run_step = [&](Size column, Size count) {
-        Value x[Op::operands][2];
+      auto run_steps = [&](auto steps, Size column, Size count) {
+        Value x[steps][Op::operands][2];
         unrolled<Op::operands>([&](auto i) {
           constexpr Size item = sizeof(Operand<i>);
           if (panel.input[i].is_constant) {
-            x[i][0] = x[i][1] = constants[i];
+            unrolled<steps>([&](int s) { x[s][i][0] = x[s][i][1] = constants[i]; });
           } else {
-            load_step<Operand<i>>(x[i], from[i] + column * item, count);
+            unrolled<steps>(
+                [&](int s) { load_step<Operand<i>>(x[s][i], from[i] + (column + s * step) * item, count); });
           }
         });
-        store_step(to + column * sizeof(Result), evaluate(x, 0), evaluate(x, 1), count);
+        const auto results = make_fields<2 * steps>([&](int i) { return evaluate(x[i / 2], i % 2); });
+        unrolled<steps>([&](int s) {
+          store_step(to + (column + s * step) * sizeof(Result), results[2 * s], results[2 * s + 1], count);
+        });
       };
+      constexpr std::integral_constant<int, 1> one;
+      constexpr std::integral_constant<int, Op::is_long ? 2 : 1> several;
       Size column = 0;
-      for (; column + step <= panel.columns; column += step) run_step(column, step);
-      if (column < panel.columns) run_step(column, panel.columns - column);
+      for (; column + several * step <= panel.columns; column += several * step)
+        run_steps(several, column, step);
+      for (; column < panel.columns; column += step)
+        run_steps(one, column, lesser<Size>(step, panel.columns - column));
     }
   }
 };
@@ -106,6 +114,7 @@ constexpr MapKernel map_kernel = {
     .operands = Op::operands,
     .conditional = Op::conditional,
     .checks_range = Op::checks_range,
+    .is_long = Op::is_long,
     .run = MapLoop<Op, Bits>::run,
 };
 

@@ -140,9 +140,28 @@ struct ReduceLoops {
                             : Op::combine(total, total_of(panel, reduce_tail(op, panel, row, column)));
   }
 
+  // One element at a time. The rows' chains overlap, and no lanes need combining.
+  static void short_rows(const Op& op, const ReducePanel& panel, States states) {
+    using One = If<streams == 1, LaneOf<V>, Vector<LaneOf<V>, streams>>;
+    for (Size row = 0; row < panel.rows; ++row) {
+      const char* from = panel.input[0].data + row * panel.input[0].stride;
+      prefetch_ahead<64>(from);
+      auto block = op.lift(Fields<One, 1>{load_one<T, One>(from)});
+#pragma GCC unroll 2
+      for (Size column = streams; column < panel.columns; column += streams)
+        block = op.absorb(block, Fields<One, 1>{load_one<T, One>(from + column * item)});
+      store_state(states, row * streams,
+                  Op::combine(load_state<One, Op::fields>(states, row * streams), block));
+    }
+  }
+
   [[gnu::flatten]] static void rows(const ReducePanel& shared_panel, States states, Arguments arguments) {
     const ReducePanel panel = in_lanes<streams>(shared_panel);
     const Op op = with_arguments<Op>(arguments.count, arguments.parameter);
+    if constexpr (streams * item >= 8 && parts<T> == 1 && Op::operands == 1 && Op::fields <= 2 &&
+                  !Op::positional) {
+      if (panel.columns <= 16) return short_rows(op, panel, states);
+    }
     constexpr int batch = wide_width / streams;
     auto run = [&](auto reduce) {
       for (Size row = 0; row < panel.rows; row += batch) {

@@ -10,12 +10,6 @@
 namespace accarray::cpu {
 namespace {
 
-// Far enough to cover the latency of main memory. Reductions are faster with the hardware's prefetcher alone.
-template <Size bytes>
-void prefetch_ahead(const char* from) {
-  for (Size i = 0; i < bytes; i += 64) __builtin_prefetch(from + 2048 + i);
-}
-
 // With two `streams`, a real operator takes complex elements, whose parts stay in alternate lanes.
 template <class Op, int streams>
 struct ScanLoops {
@@ -27,12 +21,18 @@ struct ScanLoops {
   static constexpr Size item = sizeof(T);
   static constexpr Op op = {};
 
+  // The same bits as combine. A sum takes this off the ports that its network keeps busy.
+  static State follow(State earlier, State local) {
+    if constexpr (requires { Op::add_apart(earlier, local); }) return Op::add_apart(earlier, local);
+    return Op::combine(earlier, local);
+  }
+
   struct Progress {
     State carry, base, run;
 
     State prefix(State in_block) const {
-      if constexpr (Op::blocked) in_block = Op::combine(base, in_block);
-      return Op::combine(carry, in_block);
+      if constexpr (Op::blocked) in_block = follow(base, in_block);
+      return follow(carry, in_block);
     }
 
     void end_block() {
@@ -113,7 +113,7 @@ struct ScanLoops {
       });
     });
     unrolled<steps>([&](int i) {
-      add(i, progress.run);
+      unrolled<depth>([&](int j) { x[i][j] = follow(progress.run, x[i][j]); });
       // The same bits as the last lane has now, but with no shuffle in the chain from step to step.
       progress.run = Op::combine(progress.run, totals[i]);
     });
@@ -226,6 +226,31 @@ struct ScanLoops {
     });
   }
 
+  // One element at a time. The rows' chains overlap, and elements this wide gain less from a transposition.
+  [[gnu::flatten]] static void short_rows(const ScanPanel& shared_panel) {
+    using One = If<streams == 1, Lane, Vector<Lane, streams>>;
+    const ScanPanel panel = shared_panel;
+    for (Size row = 0; row < panel.rows; ++row) {
+      const char* from = panel.input.data + row * panel.input.stride;
+      char* to = panel.output.data + row * panel.output.stride;
+      prefetch_ahead<64>(from);
+      prefetch_ahead<64>(to);
+      auto run = Op::template identity<One>();
+#pragma GCC unroll 2
+      for (Size byte = 0; byte < panel.columns * streams * item; byte += streams * item) {
+        run = Op::combine(run, Fields<One, 1>{load_one<T, One>(from + byte)});
+        write(to + byte, convert<T>(run[0]));
+      }
+    }
+  }
+
+  static constexpr auto short_rows_if_wide() {
+    if constexpr (Op::fields == 1 && streams * item >= 8)
+      return short_rows;
+    else
+      return nullptr;
+  }
+
   [[gnu::flatten]] static void end_chunk(const ScanStates& states, States next_carry, Size count) {
     for (Size i = 0; i < count * streams; i += width) {
       auto restore = [&](States from) { return load_state<V, Op::fields>(from, i); };
@@ -246,6 +271,7 @@ constexpr ScanKernel scan_kernel = {
     .row_totals = Loops::template rows<false>,
     .column_totals = Loops::template columns<false>,
     .short_columns = Loops::short_columns,
+    .short_rows = Loops::short_rows_if_wide(),
     .end_chunk = Loops::end_chunk,
 };
 

@@ -169,6 +169,10 @@ Like<T, V> widen_lanes(V v) {
     return _mm256_cvtps_pd(v);
 #endif
   }
+#if defined(ACCARRAY_AVX512) || defined(ACCARRAY_AVX2)
+  if constexpr (same<V, Vector<float, 2>> && same<T, double>)
+    return _mm_cvtps_pd(_mm_castpd_ps(_mm_set_sd(__builtin_bit_cast(double, v))));
+#endif
 #if defined(ACCARRAY_AVX512)
   if constexpr (same<V, Vector<u8, 16>> && sizeof(T) == 4)
     return Like<T, V>(_mm512_cvtepu8_epi32(__m128i(v)));
@@ -179,6 +183,17 @@ Like<T, V> widen_lanes(V v) {
     return Like<T, V>(_mm256_cvtepu8_epi32(_mm_cvtsi64_si128(i64(v))));
   if constexpr (same<V, Vector<u8, 4>> && sizeof(T) == 8)
     return Like<T, V>(_mm256_cvtepu8_epi64(_mm_cvtsi32_si128(i32(v))));
+#endif
+  return convert<T>(v);
+}
+
+// Converts to a lane type at most as wide. Where it can, it raises no flags: a result that is out of its own
+// dtype's range is no reason to redo a call.
+template <class T, class V>
+Like<T, V> narrow_lanes(V v) {
+#if defined(ACCARRAY_AVX512)
+  if constexpr (same<V, Native<double>> && same<T, float>)
+    return _mm512_cvt_roundpd_ps(v, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
 #endif
   return convert<T>(v);
 }
@@ -227,6 +242,23 @@ Native<float> widen_halves(HalfBits bits) {
   return Native<float>(vshll_n_u16(bits, 16));
 #else
   return Half::widen(bits);
+#endif
+}
+
+using FewHalfBits = Vector<u16, lanes<double>>;
+
+// As many as there are lanes of float64.
+template <class Half>
+HalfOfFloats widen_few_halves(FewHalfBits bits) {
+#if defined(ACCARRAY_AVX512)
+  if constexpr (same<Half, Float16>) return _mm256_cvtph_ps(__m128i(bits));
+  return HalfOfFloats(_mm256_slli_epi32(_mm256_cvtepu16_epi32(__m128i(bits)), 16));
+#elif defined(ACCARRAY_AVX2)
+  const __m128i low = _mm_cvtsi64_si128(i64(bits));
+  if constexpr (same<Half, Float16>) return _mm_cvtph_ps(low);
+  return HalfOfFloats(_mm_unpacklo_epi16(__m128i{}, low));
+#else
+  return half_of<0>(widen_halves<Half>(concatenate(bits, bits)));
 #endif
 }
 
@@ -288,6 +320,20 @@ HalfBits narrow_to_halves(Native<float> v) {
     return Float16::narrow(v);
 #endif
   }
+}
+
+template <class Half, bool arithmetic>
+FewHalfBits narrow_to_few_halves(HalfOfFloats v) {
+#if defined(ACCARRAY_AVX512)
+  if constexpr (same<Half, Float16>) {
+    __m256i narrowed;  // Raises no flags, as in narrow_lanes. g++ 12 has no intrinsic for that.
+    asm("vcvtps2ph $0, %{sae%}, %1, %0" : "=v"(narrowed) : "v"(_mm512_zextps256_ps512(v)));
+    return FewHalfBits(_mm256_castsi256_si128(narrowed));
+  }
+  return convert<u16>((arithmetic ? BFloat16::round_arithmetic(v) : BFloat16::round(v)) >> 16);
+#else
+  return half_of<0>(narrow_to_halves<Half, arithmetic>(concatenate(v, v)));
+#endif
 }
 
 }  // namespace

@@ -16,6 +16,19 @@ namespace {
 template <class Key>
 constexpr Size key_count = Size(1) << 8 * sizeof(Key);
 
+// Calls `visit(bin(input[i]), i)` for each i in a range. Bins are found a block at a time, with vectors.
+template <class Key, class Bin, class Visit>
+void for_each_bin(Line<Key> input, Size begin, Size end, Bin bin, Visit visit) {
+  constexpr Size block = 512;
+  Key bins[block];
+  for (Size first = begin; first < end; first += block) {
+    const Size count = std::min(block, end - first);
+    transform(input, first, count, bins, [bin](Key value, Size) { return bin(value); });
+#pragma GCC unroll 4
+    for (Size i = 0; i < count; ++i) visit(bins[i], first + i);
+  }
+}
+
 // Each part of a long line counts its own keys. The result does not depend on how many parts there are.
 template <class Key, class Count>
 class Histograms {
@@ -23,19 +36,19 @@ class Histograms {
   template <class Bin>
   Histograms(Line<Key> input, Size length, Size threads, Bin bin)
       : length_(length),
-        parts_(std::max(std::clamp<Size>(length / 40'000, 1, threads),
+        threads_(threads),
+        parts_(std::max(std::clamp<Size>(length / 50'000, 1, threads),
                         divide_up(length, std::numeric_limits<Count>::max() / 2))),
         counts_(uninitialised<Count>(parts_ * key_count<Key>)) {
     for_each_part([=](Count* counts, Size begin, Size end) {
       std::fill_n(counts, key_count<Key>, 0);
-#pragma GCC unroll 4
-      for (Size i = begin; i < end; ++i) ++counts[bin(input[i])];
+      for_each_bin(input, begin, end, bin, [=](Key found, Size) { ++counts[found]; });
     });
   }
 
   template <class Body>
   void for_each_part(Body body) {
-    parallel_for_each(parts_, [&](Size part) {
+    parallel_for_each(threads_, parts_, [&](Size part) {
       Body own = body;
       own(&counts_[part * key_count<Key>], length_ * part / parts_, length_ * (part + 1) / parts_);
     });
@@ -61,7 +74,7 @@ class Histograms {
   Count& at(Size part, Key bin) { return counts_[part * key_count<Key> + bin]; }
 
  private:
-  Size length_, parts_;
+  Size length_, threads_, parts_;
   Buffer<Count> counts_;
 };
 
@@ -91,18 +104,20 @@ void counting_sort(KeyCodec<Key> codec, Line<Key> input, Size length, Line<Key> 
     ends[runs] = total;
     runs += total != before;
   });
-  parallel_for(length, std::max<Size>(1 << 15, length / (8 * threads)), [&](Size begin, Size end) {
-    for (Size run = std::upper_bound(&ends[0], &ends[runs], begin) - &ends[0]; begin < end;
-         begin = ends[run++]) {
-      fill(output, begin, std::min(ends[run], end), end, values[run]);
-    }
-  });
+  parallel_for(std::min(threads, histograms.parts()), length, std::max<Size>(1 << 15, length / (8 * threads)),
+               [&](Size begin, Size end) {
+                 for (Size run = std::upper_bound(&ends[0], &ends[runs], begin) - &ends[0]; begin < end;
+                      begin = ends[run++]) {
+                   fill(output, begin, std::min(ends[run], end), end, values[run]);
+                 }
+               });
   restore_tie_order(codec, input, length, output);
 }
 
 template <class Count, class Key>
 void counting_argsort(KeyCodec<Key> codec, Line<Key> input, Size length, Line<i64> output, Size threads) {
-  Histograms<Key, Count> histograms(input, length, threads, [codec](Key value) { return codec.rank(value); });
+  auto rank = [codec](Key value) { return codec.rank(value); };
+  Histograms<Key, Count> histograms(input, length, threads, rank);
   Count total = 0;
   histograms.for_each_key([](Key key) { return key; },
                           [&](Key key) {
@@ -110,8 +125,8 @@ void counting_argsort(KeyCodec<Key> codec, Line<Key> input, Size length, Line<i6
                               total += std::exchange(histograms.at(part, key), total);
                           });
   histograms.for_each_part([=](Count* places, Size begin, Size end) {
-    for (Size i = begin; i < end; ++i)
-      output.set(std::min<Size>(places[codec.rank(input[i])]++, length - 1), i);
+    for_each_bin(input, begin, end, rank,
+                 [=](Key bin, Size i) { output.set(std::min<Size>(places[bin]++, length - 1), i); });
   });
 }
 

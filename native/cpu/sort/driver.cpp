@@ -2,7 +2,6 @@
 #include <type_traits>
 
 #include "cpu/dispatch.h"
-#include "cpu/kernels/element_types.h"
 #include "cpu/operations.h"
 #include "cpu/sort/counting.h"
 #include "cpu/sort/words.h"
@@ -11,12 +10,6 @@
 
 namespace accarray::cpu {
 namespace {
-
-template <class Key>
-KeyCodec<Key> codec_for(DType dtype, bool descending) {
-  using Sortable = Types<Bool, i8, i16, i32, i64, u8, u16, u32, u64, BFloat16, Float16, float, double>;
-  return for_dtype(Sortable{}, dtype, [=]<class T> { return codec_of<T, Key>(descending); });
-}
 
 // Gives sorted values, or with `indices` the places that they came from.
 template <class Key, bool indices>
@@ -34,7 +27,6 @@ class Sorter {
 
   // Roughly where one algorithm overtakes another.
   static constexpr Size longest_network = indices && index_bits == 0 ? 0 : is_narrow && indices ? 512 : 8192;
-  static constexpr Size shortest_counting = key_count<If<is_narrow, Key, u8>> / 2;
 
  public:
   Sorter(const View& input, SortOrder order, const WordSorts& sorts, const View& output)
@@ -50,7 +42,7 @@ class Sorter {
 
   void run() {
     constexpr Size long_line = 16384;
-    const Size threads = thread_count();
+    const Size threads = threads_;
     if (length_ <= longest_network && across_.extent >= network_lanes * (length_ > 64 ? 3 : 1) / 4) {
       for_each_tile(network_lanes, [&] {
         return [&, words = uninitialised<Word>(2 * length_ * network_lanes)](Tile tile) {
@@ -98,8 +90,8 @@ class Sorter {
   void for_each_tile(Size lines, MakeWorker make_worker) {
     constexpr Size task_elements = 8192;
     const Tiling tiles(plan_.across, across_, lines);
-    parallel_for(tiles.count(),
-                 std::max(task_elements / (lines * length_), tiles.count() / (16 * thread_count())),
+    parallel_for(threads_, tiles.count(),
+                 std::max(task_elements / (lines * length_), tiles.count() / (16 * threads_)),
                  [&](Size begin, Size end) {
                    auto worker = make_worker();
                    for (Size i = begin; i < end; ++i) worker(tile_at(tiles[i]));
@@ -136,7 +128,8 @@ class Sorter {
       words[i] = to_word(codec, values[i], u32(i) / network_lanes);
       if constexpr (!indices) may_tie |= Key(values[i] == codec.sign) | Key(words[i] >= codec.first_nan);
     }
-    kernels().network(word_dtype)(reinterpret_cast<char*>(words), length_);
+    if (!std::equal(words, words + count - network_lanes, words + network_lanes, std::less_equal()))
+      kernels().network(word_dtype)(reinterpret_cast<char*>(words), length_);
 
     constexpr Size batch = 32;
     Result results[batch * network_lanes];
@@ -155,7 +148,11 @@ class Sorter {
     }
   }
 
-  bool counts() const { return is_narrow && length_ >= shortest_counting; }
+  // Most of a counting sort's fixed cost is for bins that occur, of which bfloat16 data has the fewest.
+  bool counts() const {
+    constexpr Size bins = key_count<If<is_narrow, Key, u8>>;
+    return is_narrow && length_ >= bins / (!indices && input_.dtype == DType::bfloat16 ? 8 : 2);
+  }
 
   Buffers make_buffers(Size lines) const {
     Buffers buffers;
@@ -213,30 +210,17 @@ class Sorter {
   const Loop along_;
   const Size length_, line_count_;
   const Loop across_;
+  const int threads_ = threads_for(length_ * line_count_ * 64);
 };
-
-template <bool indices>
-void sort_by_width(const View& input, SortOrder order, const WordSorts& sorts, const View& output) {
-  switch (size_of(input.dtype)) {
-    case 1:
-      return Sorter<u8, indices>(input, order, sorts, output).run();
-    case 2:
-      return Sorter<u16, indices>(input, order, sorts, output).run();
-    case 4:
-      return Sorter<u32, indices>(input, order, sorts, output).run();
-    default:
-      return Sorter<u64, indices>(input, order, sorts, output).run();
-  }
-}
 
 }  // namespace
 
 void sort(const View& input, SortOrder order, const WordSorts& sorts, const View& output) {
-  sort_by_width<false>(input, order, sorts, output);
+  with_key_type(input.dtype, [&]<class Key> { Sorter<Key, false>(input, order, sorts, output).run(); });
 }
 
 void argsort(const View& input, SortOrder order, const WordSorts& sorts, const View& output) {
-  sort_by_width<true>(input, order, sorts, output);
+  with_key_type(input.dtype, [&]<class Key> { Sorter<Key, true>(input, order, sorts, output).run(); });
 }
 
 }  // namespace accarray::cpu

@@ -3,11 +3,33 @@
 
 #include <cstring>
 
+#include "cpu/kernels/element_types.h"
 #include "cpu/memory.h"
 #include "shared/sort_keys.h"
 
 namespace accarray::cpu {
 namespace {
+
+template <class Key>
+KeyCodec<Key> codec_for(DType dtype, bool descending) {
+  using Sortable = Types<Bool, i8, i16, i32, i64, u8, u16, u32, u64, BFloat16, Float16, float, double>;
+  return for_dtype(Sortable{}, dtype, [=]<class T> { return codec_of<T, Key>(descending); });
+}
+
+// Calls `body.operator()<Key>()` with the unsigned type of a dtype's size.
+template <class Body>
+void with_key_type(DType dtype, Body body) {
+  switch (size_of(dtype)) {
+    case 1:
+      return body.template operator()<u8>();
+    case 2:
+      return body.template operator()<u16>();
+    case 4:
+      return body.template operator()<u32>();
+    default:
+      return body.template operator()<u64>();
+  }
+}
 
 // Elements at any stride and alignment.
 template <class T>

@@ -8,48 +8,69 @@
 
 #include "cpu/operations.h"
 #include "cpu/pool.h"
-#include "cpu/sort/line.h"
+#include "cpu/sort/radix.h"
 
 namespace accarray::cpu {
 namespace {
 
+// Which bucket a word belongs in. A table over the range of some sorted samples gives each about as many.
 template <class Word>
-void sort_words(const WordSorts& sorts, Word* words, Size count) {
-  if constexpr (sizeof(Word) == 4)
-    sorts.sort32(words, count);
-  else
-    sorts.sort64(reinterpret_cast<std::uint64_t*>(words), count);
-}
+class BucketTable {
+ public:
+  BucketTable(const std::vector<Word>& samples, Size buckets, int least_shift)
+      : lowest_(samples[1] >> least_shift << least_shift),
+        highest_(samples[samples.size() - 2]),
+        shift_(std::max(int(std::bit_width(Word(highest_ - lowest_))) - 16, least_shift)),
+        table_(uninitialised<u8>(cell(highest_) + 1)) {
+    for (Size bucket = 0, first = 0; bucket < buckets; ++bucket) {
+      const Size end = cell(samples[(bucket + 1) * samples.size() / buckets - 1]) + 1;
+      std::fill(&table_[std::exchange(first, end)], &table_[end], bucket);
+    }
+  }
+
+  void find(const Word* words, u8* __restrict found, Size count) const {
+    for (Size i = 0; i < count; ++i) found[i] = table_[cell(words[i])];
+  }
+
+ private:
+  Size cell(Word word) const { return (lesser(greater(word, lowest_), highest_) - lowest_) >> shift_; }
+
+  const Word lowest_, highest_;
+  const int shift_;
+  const Buffer<u8> table_;
+};
 
 // Sample sort. `make(first, count, to)` writes the words of some elements, and `finish(words, count)` gets
-// each sorted bucket. Words that agree in the bits of `together` land in one bucket.
+// each sorted bucket. Words that differ only in their `index_bits` are made in order, and share a bucket.
 template <class Word, class Make, class Finish>
-void sample_sort(const WordSorts& sorts, Size length, Word* output, Size threads, Word together, Make make,
+void sample_sort(const WordSorts& sorts, Size length, Word* output, Size threads, int index_bits, Make make,
                  Finish finish) {
-  constexpr Size least_per_thread = 8192, block = 1024, samples_per_bucket = 64, max_buckets = 256;
-  const Size parts = std::min(threads, length / least_per_thread);
-  if (parts < 2) {
+  constexpr Size least_per_thread = 8192, block = 1024, samples_per_bucket = 16, max_buckets = 256;
+  const Size parts = std::clamp<Size>(length / least_per_thread, 1, threads);
+  // Buckets also keep a radix sort in the cache.
+  if (parts < 2 && (length < 1 << 18 || (sorts.are_fast && index_bits == 0))) {
     make(0, length, output);
-    sort_words(sorts, output, length);
+    sort_words(sorts, output, length, index_bits);
     return finish(output, length);
   }
-  const Size buckets = std::min<Size>(max_buckets, std::bit_ceil(u64(2 * parts)));
+  const Size buckets = std::min(max_buckets, std::max(4 * parts, length / 8192));
   std::vector<Word> samples(buckets * samples_per_bucket);
+  const Size gap = length / samples.size();
   for (std::size_t i = 0; i < samples.size(); ++i)
-    make((i + 1) * 0x9E3779B97F4A7C15 % length, 1, &samples[i]);
-  sort_words(sorts, samples.data(), samples.size());
-  // A binary search tree in which node i has children 2i and 2i + 1.
-  Word splitters[max_buckets];
-  for (Size node = 1; node < buckets; ++node) {
-    const Size level = std::bit_floor(u64(node));
-    splitters[node] = samples[(2 * (node - level) + 1) * samples.size() / (2 * level)] & together;
+    make(i * gap + (i * 0x9E3779B97F4A7C15 >> 8) % gap, 1, &samples[i]);
+  if (sort_if_monotone(samples.data(), samples.size())) {
+    parallel_for(threads, length, 1 << 15,
+                 [&](Size begin, Size end) { make(begin, end - begin, output + begin); });
+    if (sort_if_monotone(output, length)) return finish(output, length);
   }
+  sort_words(sorts, samples.data(), samples.size());
+  const BucketTable<Word> table(samples, buckets, index_bits);
 
   // Remembering each bucket saves a second search, and keeps the counts true if the input changes meanwhile.
   const auto bucket_of = uninitialised<u8>(length);
   std::vector<Size> places(parts * buckets), starts(buckets + 1);
   auto for_each_block = [&](auto body) {
-    parallel_for_each(parts, [&](Size part) {
+    parallel_for_each(threads, parts, [&](Size part) {
       Word words[block];
       Size own_places[max_buckets];
       std::copy_n(&places[part * buckets], buckets, own_places);
@@ -62,15 +83,9 @@ void sample_sort(const WordSorts& sorts, Size length, Word* output, Size threads
       std::copy_n(own_places, buckets, &places[part * buckets]);
     });
   };
-  for_each_block([&splitters, buckets](const Word* words, u8* __restrict found, Size count, Size* counts) {
-    for (Size i = 0; i < count; ++i) found[i] = 2 + (words[i] >= splitters[1]);
-    for (Size level = 4; level < buckets; level *= 2) {
-      for (Size i = 0; i < count; ++i) found[i] += found[i] + (words[i] >= splitters[found[i]]);
-    }
-    for (Size i = 0; i < count; ++i) {
-      found[i] += found[i] + (words[i] >= splitters[found[i]]) - buckets;
-      ++counts[found[i]];
-    }
+  for_each_block([&table](const Word* words, u8* found, Size count, Size* counts) {
+    table.find(words, found, count);
+    for (Size i = 0; i < count; ++i) ++counts[found[i]];
   });
   for (Size bucket = 0, total = 0; bucket < buckets; starts[++bucket] = total) {
     for (Size part = 0; part < parts; ++part) total += std::exchange(places[part * buckets + bucket], total);
@@ -78,8 +93,8 @@ void sample_sort(const WordSorts& sorts, Size length, Word* output, Size threads
   for_each_block([output](const Word* words, const u8* found, Size count, Size* next) {
     for (Size i = 0; i < count; ++i) output[next[found[i]]++] = words[i];
   });
-  parallel_for_each(buckets, [&](Size bucket) {
-    sort_words(sorts, output + starts[bucket], starts[bucket + 1] - starts[bucket]);
+  parallel_for_each(threads, buckets, [&](Size bucket) {
+    sort_words(sorts, output + starts[bucket], starts[bucket + 1] - starts[bucket], index_bits);
     finish(output + starts[bucket], starts[bucket + 1] - starts[bucket]);
   });
 }
@@ -88,7 +103,7 @@ template <class Key>
 void word_sort(const WordSorts& sorts, KeyCodec<Key> codec, Line<Key> input, Size length, Key* output,
                Size threads) {
   sample_sort(
-      sorts, length, output, threads, codec.ones,
+      sorts, length, output, threads, 0,
       [=](Size first, Size count, Key* to) {
         transform(input, first, count, to, [codec](Key value, Size) { return codec.encode(value); });
       },
@@ -122,7 +137,7 @@ class PackedArgsort {
 
   void run(u64* output, Size threads) const {
     sample_sort(
-        sorts_, length_, output, threads, dropped_bits_ ? ~index_mask_ : ~u64(0),
+        sorts_, length_, output, threads, index_bits_,
         [this](Size first, Size count, u64* to) {
           transform(input_, first, count, to,
                     [self = *this](Key value, Size i) { return self.pack(value, i, self.dropped_bits_); });
@@ -147,7 +162,7 @@ class PackedArgsort {
       if (end - begin == 1) continue;
       for (Size i = begin; i < end; ++i)
         words[i] = pack(input_[words[i] & index_mask_], words[i] & index_mask_, dropped_bits);
-      if (!std::is_sorted(words + begin, words + end)) sort_words(sorts_, words + begin, end - begin);
+      sort_words(sorts_, words + begin, end - begin, index_bits_);
       refine(words + begin, end - begin, dropped_bits);
     }
   }
