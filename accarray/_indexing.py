@@ -31,4 +31,5 @@ def take(x: Array, indices: Array, /, *, axis: int | None = None) -> Array:
 def take_along_axis(x: Array, indices: Array, /, *, axis: int = -1) -> Array:
     """From each line along `axis`, the elements that the same line of `indices` names."""
     x = checked("take_along_axis", x)
-    return delegate("take_along_axis", x, _indices("take_along_axis", x, indices), axis_index(axis, x.ndim))
+    places = _indices("take_along_axis", x, indices)
+    return x._with(x._device._backend.take_along_axis(x._data, places, axis_index(axis, x.ndim)))

@@ -8,6 +8,7 @@ import numpy as np
 
 from ._apply import Axes, axis_bits, axis_index, axis_tuple, cast, checked, common_device, delegate
 from ._array import Array
+from ._backends import Backend, Data, Storage
 from ._devices import CPU
 from ._dtypes import INTEGER, int64
 from ._promotion import promote_all
@@ -38,14 +39,45 @@ def _join(function: str, arrays: Sequence[Array], axis: int | None, new_axis: bo
     if not inputs:
         raise ValueError(f"{function} needs at least one array")
     device, dtype = common_device(function, inputs), promote_all([x._dtype for x in inputs])
-    parts = [cast(x, dtype)._data for x in inputs]
+    parts = [x._data for x in inputs]
     if new_axis and axis is not None:
         if len({part.shape for part in parts}) > 1:
             raise ValueError(f"stack needs arrays of one shape, not {sorted({part.shape for part in parts})}")
         key = (*[_ALL] * axis_index(axis, parts[0].ndim + 1), None)
         parts = [part[key] for part in parts]
-    backend = device._backend
+    backend, first = device._backend, parts[0]
+    # Our copies cost more to start than the library's, but use threads and vectors.
+    if axis is not None and first.nbytes >= (
+        2**19 if first.flags.c_contiguous or first.flags.f_contiguous else 2**15
+    ):
+        return Array(
+            _copy_side_by_side(backend, parts, axis_index(axis, first.ndim), dtype._storage), dtype, device
+        )
+    parts = [
+        part if x._dtype is dtype else backend.cast(part, dtype._storage)
+        for x, part in zip(inputs, parts, strict=True)
+    ]
     return Array(backend.quietly(backend.library.concatenate, parts, axis), dtype, device)
+
+
+def _copy_side_by_side(backend: Backend, parts: list[Data], axis: int, dtype: Storage) -> Data:
+    first = parts[0]
+    if len({(part.ndim, part.shape[:axis], part.shape[axis + 1 :]) for part in parts}) > 1:
+        raise ValueError(
+            f"shapes may differ only along axis {axis}, not as {[part.shape for part in parts]} do"
+        )
+    shape = (*first.shape[:axis], sum(part.shape[axis] for part in parts), *first.shape[axis + 1 :])
+    steps = [
+        abs(stride)
+        for stride, extent in zip(first.strides, first.shape, strict=True)
+        if extent > 1 and stride
+    ]
+    is_transposed = len(steps) > 1 and steps == sorted(steps)
+    joined: Data = backend.quietly(backend.library.empty, shape, dtype, "F" if is_transposed else "C")
+    start = 0
+    for part in parts:
+        backend.assign(joined[(*[_ALL] * axis, slice(start, start := start + part.shape[axis]))], part)
+    return joined
 
 
 def concat(arrays: Sequence[Array], /, *, axis: int | None = 0) -> Array:
@@ -128,7 +160,11 @@ def reshape(x: Array, /, shape: tuple[int, ...], *, copy: bool | None = None) ->
 
 def roll(x: Array, /, shift: int | tuple[int, ...], *, axis: Axes = None) -> Array:
     """The elements moved `shift` places along `axis`, with those that pass the end coming round."""
-    return delegate("roll", checked("roll", x), shift, axis=axis)
+    x = checked("roll", x)
+    if type(shift) is not int or type(axis) is not int or x.size == 0:
+        return delegate("roll", x, shift, axis=axis)
+    before, cut = [_ALL] * axis_index(axis, x.ndim), -shift % x.shape[axis]
+    return concat([x._with(x._data[(*before, part)]) for part in (slice(cut, None), slice(cut))], axis=axis)
 
 
 def tile(x: Array, repetitions: tuple[int, ...], /) -> Array:

@@ -37,7 +37,7 @@ class _Namespace(ModuleType):
 
 
 def define_pickling() -> None:
-    for each in {DType, type(bfloat16)}:
+    for each in (DType, type(bfloat16)):
         copyreg.pickle(each, lambda dtype: _reduced("dtype", dtype.name))
     copyreg.pickle(Device, lambda device: _reduced("device", device.name))
     copyreg.pickle(Array, _reduced_array)

@@ -14,7 +14,7 @@ os.environ["SCIPY_ARRAY_API"] = "1"
 settings.register_profile(
     "quick", max_examples=100, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
 )
-settings.register_profile("long", settings.get_profile("quick"), max_examples=5_000, derandomize=False)
+settings.register_profile("long", settings.get_profile("quick"), max_examples=37_500, derandomize=False)
 settings.load_profile("quick")
 
 

@@ -44,9 +44,9 @@ def views(values):
 
 
 @st.composite
-def strided_arrays(draw, make_values, min_rank=1):
+def strided_arrays(draw, make_values, min_rank=1, room=100_000):
     """An array of `make_values(shape, seed)`, with random axis order, steps, broadcasts and alignment."""
-    shape, room = [], 100_000
+    shape = []
     for _ in range(draw(st.integers(min_rank, 4))):
         limit = draw(st.sampled_from([3, 20, 100, 3_000, 100_000]))
         shape.append(draw(st.integers(1, max(1, min(limit, room)))))

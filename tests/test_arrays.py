@@ -1,6 +1,8 @@
 """Creating, indexing, converting and printing arrays, and what bad input raises."""
 
+import inspect
 import operator
+import pickle
 
 import numpy as np
 import pytest
@@ -116,3 +118,13 @@ def test_bad_input_names_the_cause_and_changes_nothing(call, error, message):
     with pytest.raises(error, match=message):
         call(xp.asarray(values))
     assert values.tolist() == [[3, 1, 2], [0, 5, 4]]
+
+
+def test_operators_are_methods():
+    x = xp.asarray([1.0, 2.0])
+    assert (x.__rsub__(5).tolist(), xp.Array.__sub__(x, 5).tolist()) == ([4, 3], [-4, -3])
+    assert list(inspect.signature(x.__add__).parameters) == ["other"]
+    assert pickle.loads(pickle.dumps(x.__mul__))(2).tolist() == [2, 4]
+    for call in (lambda: x.__add__(), lambda: x.__add__(x, x), lambda: hash(x), lambda: xp.Array([1.0])):
+        with pytest.raises(TypeError):
+            call()

@@ -38,37 +38,10 @@ ARITHMETIC = [
     operator.pow,
 ]
 COMPARISONS = [operator.eq, operator.ne, operator.lt, operator.le, operator.gt, operator.ge]
-UNARY = [
-    *(
-        "abs",
-        "acos",
-        "acosh",
-        "asin",
-        "asinh",
-        "atan",
-        "atanh",
-        "ceil",
-        "conj",
-        "cos",
-        "cosh",
-        "exp",
-        "expm1",
-    ),
-    *(
-        "floor",
-        "imag",
-        "log",
-        "log10",
-        "log1p",
-        "log2",
-        "negative",
-        "positive",
-        "real",
-        "reciprocal",
-        "round",
-    ),
-    *("sign", "sin", "sinh", "sqrt", "square", "tan", "tanh", "trunc"),
-]
+UNARY = """
+    abs acos acosh asin asinh atan atanh ceil conj cos cosh exp expm1 floor imag log log10 log1p log2 negative
+    positive real reciprocal round sign sin sinh sqrt square tan tanh trunc
+""".split()  # noqa: SIM905
 
 
 @pytest.fixture(autouse=True)
@@ -117,6 +90,60 @@ def test_other_binary_functions(dtype, name):
 
 
 @pytest.mark.parametrize("dtype", HALVES)
+@pytest.mark.parametrize("name", ["pow", "atan2", "logaddexp"])
+def test_binary_functions_where_results_are_ordinary(dtype, name):
+    a, b = uniform(200_000, dtype, 0.01, 4), uniform(200_000, dtype, -30, 30, seed=1)
+    assert_close(getattr(xp, name)(a, b), getattr(np, name)(wide(a), wide(b)), dtype, ulps=0.55)
+
+
+@pytest.mark.parametrize("dtype", [*HALVES, F32])
+@pytest.mark.parametrize("name", ["pow", "atan2", "logaddexp"])
+def test_binary_functions_of_special_values(dtype, name):
+    magnitudes = np.array([0, 2.0 ** FORMATS[dtype][1], 0.5, 1, 2, 3, 2.5, 4_096, np.inf, np.nan])
+    a, b = np.meshgrid(*[make(np.concatenate([magnitudes, -magnitudes]), dtype)] * 2)
+    found, exact = getattr(xp, name)(a, b), getattr(np, name)(wide(a), wide(b))
+    assert_close(found, exact, dtype, ulps=4 if dtype == F32 else 0.55)
+    assert (np.signbit(wide(found)) == np.signbit(exact))[exact == exact].all()
+
+
+@pytest.mark.parametrize("dtype", REALS)
+def test_a_power_of_one_half_is_no_square_root(dtype):
+    x = xp.asarray(make([[-np.inf, -0.0, 9, -1] * 10] * 2, dtype))
+    for exponent in (0.5, xp.asarray(make([[0.5], [0.5]], dtype))):
+        assert_rounded(x**exponent, [[np.inf, 0, 3, np.nan] * 10] * 2, dtype)
+        assert not xp.any(xp.signbit((x**exponent)[:, 1]))
+
+
+def test_integers_have_no_negative_powers():
+    exponents = xp.asarray([2] * 99_999 + [-1])
+    for call in (lambda: 2**exponents, lambda: exponents**-1):
+        with pytest.raises(ValueError, match="negative integer power"):
+            call()
+    assert_equal(3 ** exponents[:-1], np.full(99_999, 9))
+
+
+def test_a_python_integer_must_fit_the_array():
+    x = xp.asarray([1], dtype=xp.uint8)
+    assert (x + 255).tolist() == [0]
+    for scalar in (256, -1, 2**70):
+        with pytest.raises(OverflowError):
+            x + scalar
+    assert (xp.asarray([1], dtype=xp.uint64) + (2**64 - 3)).tolist() == [2**64 - 2]
+
+
+@pytest.mark.parametrize("dtype", [F64, np.dtype("int16")])
+@pytest.mark.cpu_only
+def test_numpys_loops_on_every_kind_of_view(dtype):
+    values = uniform((2_100, 19), F64, 1, 9).astype(dtype)
+    for name, view in views(values).items():
+        x = xp.asarray(view)
+        assert_close(xp.log(x), np.log(wide(values)), F64, ulps=2)
+        if name != "read-only":
+            x **= x[0].astype(xp.int8) % 3
+            assert_close(xp.astype(x, xp.float64), wide(values) ** (values[0].astype(int) % 3), F64, ulps=2)
+
+
+@pytest.mark.parametrize("dtype", HALVES)
 @pytest.mark.parametrize("compare", COMPARISONS)
 def test_comparisons(dtype, compare):
     a, b = pairs(dtype)
@@ -131,6 +158,15 @@ def test_nextafter_visits_every_value_in_order(dtype):
     assert_rounded(xp.nextafter(ordered[1:], -np.inf), wide(ordered[:-1]), dtype)
     assert bits(xp.nextafter(make(0.0, dtype), -0.0)) == bits(make(-0.0, dtype))
     assert_rounded(xp.nextafter(make([np.nan, 1], dtype), make([1, np.nan], dtype)), [np.nan] * 2, dtype)
+
+
+def test_nextafter_in_float32():
+    patterns = np.random.default_rng(0).integers(0, 2**32, 30_000, np.uint32)
+    near_powers = (np.arange(512, dtype=np.uint32)[:, None] << 23) + np.array([2**32 - 1, 0, 1], np.uint32)
+    values = np.append(patterns, near_powers).view(F32)
+    values = values[values == values]
+    for goal in (-np.inf, 0.0, np.inf):
+        assert bits(xp.nextafter(values, goal)) == bits(np.nextafter(values, np.float32(goal)))
 
 
 @pytest.mark.parametrize("dtype", [F32, F64])

@@ -83,3 +83,11 @@ def test_results_do_not_share_the_input():
     x = xp.eye(2)
     xp.linalg.matrix_power(x, 1)[0, 0] = 5
     assert float(x[0, 0]) == 1
+
+
+@pytest.mark.parametrize("dtype", HALVES)
+def test_a_vector_on_either_side(dtype):
+    stack, left, right = uniform((3, 70, 50), dtype), uniform(70, dtype), uniform(50, dtype)
+    assert_close(xp.matmul(stack, right), wide(stack) @ wide(right), dtype)
+    assert_close(xp.matmul(left, stack), wide(left) @ wide(stack), dtype)
+    assert_close(xp.matmul(left, left), wide(left) @ wide(left), dtype)

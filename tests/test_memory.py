@@ -2,8 +2,10 @@
 
 import contextlib
 import gc
+import resource
 import subprocess
 import sys
+from pathlib import Path
 
 import ml_dtypes
 import numpy as np
@@ -19,15 +21,13 @@ def kilobytes(field):
     return int(re.search(field + r":\\s*(\\d+)", open("/proc/self/status").read())[1])
 
 xp.set_num_threads(2)
-line = xp.asarray(np.full(2**24, 0.5, np.float16))
-square, tall = xp.reshape(line, (4096, -1)), xp.reshape(line, (-1, 8))
-for call in {calls!r}:
-    eval(call)  # Code, tables and BLAS's buffers are loaded once.
+for size in (2**16, 2**24):  # The first loads code and tables, and leaves no freed blocks to hide a copy.
+    line = xp.asarray(np.full(size, 0.5, np.float16))
+    square, tall = xp.reshape(line, (int(size**0.5), -1)), xp.reshape(line, (-1, 8))
     open("/proc/self/clear_refs", "w").write("5")
     before = kilobytes("VmRSS")
-    result = np.asarray(eval(call))
-    print(kilobytes("VmHWM") - before - result.nbytes // 1024)
-    del result
+    result = np.asarray({call})
+print(kilobytes("VmHWM") - before - result.nbytes // 1024)
 """
 
 # Kilobytes beyond the output, for an input of 32,768. Huge pages can round each array up by 2,048.
@@ -47,13 +47,35 @@ BUDGETS = {
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
-def test_extra_memory_is_small_beside_the_input():
-    program = PROGRAM.format(calls=list(BUDGETS))
-    used = subprocess.check_output([sys.executable, "-c", program], text=True, timeout=120).split()
-    assert {call: int(n) for call, n in zip(BUDGETS, used, strict=True) if int(n) > BUDGETS[call]} == {}
+@pytest.mark.parametrize("call", BUDGETS)
+def test_extra_memory_is_small_beside_the_input(call):
+    program = PROGRAM.format(call=call)
+    assert int(subprocess.check_output([sys.executable, "-c", program], timeout=120)) <= BUDGETS[call]
 
 
-def test_calls_leak_no_references():
+def resident_megabytes():
+    return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize() / 2**20
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_freed_results_are_kept_only_up_to_a_limit():
+    x, before = xp.ones(1, dtype=xp.uint8), resident_megabytes()
+    results = [xp.broadcast_to(x, (n * 2**20,)) + 1 for n in (300, *range(35, 45))]
+    assert resident_megabytes() - before > 400
+    del results
+    assert resident_megabytes() - before < 270
+
+
+def test_a_reused_block_belongs_to_one_array():
+    x = xp.zeros(2**17)
+    results = [x + i for i in range(40)][::3] + [x + i for i in range(40, 60)]
+    assert [(float(xp.min(each)), float(xp.max(each))) for each in results] == [
+        (i, i) for i in (*range(0, 40, 3), *range(40, 60))
+    ]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_a_million_calls_leak_nothing():
     values = np.ones((2, 3), ml_dtypes.bfloat16)
     x = xp.asarray(values)
 
@@ -62,15 +84,17 @@ def test_calls_leak_no_references():
 
     def counts_after(rounds):
         for _ in range(rounds):
-            xp.sum(x), xp.sort(x), xp.exp(x), xp.cumulative_sum(x, axis=0, include_initial=True)
+            xp.sum(x), xp.sort(x), xp.sin(x), xp.cumulative_sum(x, axis=0, include_initial=True)
+            xp.take_along_axis(x, (x > 0.5).astype(xp.int8) * 2)
             xp.from_dlpack(Foreign()).__imul__(x[0])
             with contextlib.suppress(ValueError):
                 x + x.T
         gc.collect()
-        return np.array([sys.getrefcount(values), sys.getrefcount(values.dtype), sys.getallocatedblocks()])
+        counts = [sys.getrefcount(each) for each in (values, values.dtype, x, x.dtype, x.device, xp.Array)]
+        return np.array([*counts, sys.getallocatedblocks(), resident_megabytes()])
 
     before = counts_after(100)
-    assert (counts_after(5_000) - before < [1, 1, 500]).all()
+    assert (counts_after(100_000) - before < [1] * 6 + [500, 1]).all()
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")

@@ -137,3 +137,10 @@ def test_initial_values():
     x = make([2, 3], BF16)
     assert_rounded(xp.cumulative_prod(x, include_initial=True), [1, 2, 6], BF16)
     assert_rounded(xp.logcumsumexp(x[:1], include_initial=True), [-np.inf, 2], BF16)
+
+
+@pytest.mark.parametrize("dtype", [BF16, F32])
+def test_logcumsumexp_keeps_results_that_are_tiny(dtype):
+    values = make([0, -50, -49], dtype)
+    assert_close(xp.logcumsumexp(values), np.log1p(np.cumsum([0, np.exp(-50), np.exp(-49)])), dtype)
+    assert_rounded(xp.logsumexp(make([2.0**-70], dtype)), 2.0**-70, dtype)

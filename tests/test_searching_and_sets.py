@@ -62,3 +62,23 @@ def test_nans_are_true_and_both_zeros_false(dtype):
     assert xp.nonzero(x)[0].tolist() == xp.where(x)[0].tolist() == [0, 1, 3, 4, 6, 7]
     assert int(xp.count_nonzero(x)) == 6
     assert (bool(xp.all(x[:2])), bool(xp.any(x[2::3]))) == (True, False)
+
+
+def test_int64_and_uint64_are_compared_exactly():
+    signed, unsigned = (
+        np.array([-1, 2**53 + 1, 2**63 - 1]),
+        np.array([2**53, 2**63 - 1, 2**64 - 1], np.uint64),
+    )
+    assert xp.isin(signed, unsigned).tolist() == [False, False, True]
+    assert xp.isin(unsigned, signed, invert=True).tolist() == [True, False, True]
+    assert xp.searchsorted(unsigned, signed).tolist() == [0, 1, 1]
+    assert xp.searchsorted(signed, unsigned, side="right").tolist() == [1, 3, 3]
+    assert (int(xp.searchsorted(unsigned, 2**64)), bool(xp.isin(2**64, unsigned))) == (3, False)
+
+
+@pytest.mark.parametrize("length", [0, 1, 1_000, 90_001])
+def test_searchsorted_of_many_values(length):
+    rng = np.random.default_rng(0)
+    ordered, values = np.sort(rng.integers(-999, 999, length)), rng.integers(-1_100, 1_100, (301, 70)).T
+    for side in ("left", "right"):
+        assert_equal(xp.searchsorted(ordered, values, side=side), np.searchsorted(ordered, values, side))

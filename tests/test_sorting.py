@@ -111,3 +111,16 @@ def test_keys_that_differ_only_in_their_lowest_bits():
 def test_no_elements():
     for axis in (0, 1):
         check(np.zeros((2, 0), BF16), axis)
+
+
+@pytest.mark.parametrize("dtype", [F32, F64, np.dtype("int64")])
+@pytest.mark.parametrize("threads", [1, 3])
+@pytest.mark.cpu_only
+def test_long_lines_that_buckets_split_badly(dtype, threads, set_threads):
+    set_threads(threads)
+    rng, length = np.random.default_rng(0), 270_001
+    nearly_sorted = np.arange(length)
+    nearly_sorted[[7, 99_999]] = nearly_sorted[[99_999, 7]]
+    clusters = rng.choice([0, 2**40, 2**60], length) + rng.integers(0, 2**20, length)
+    for values in (nearly_sorted, clusters, rng.standard_cauchy(length) * 1e6):
+        check(make(values, dtype), directions=[False])

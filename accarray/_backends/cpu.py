@@ -24,6 +24,7 @@ scan = _accarray.scan
 sort = _accarray.sort
 argsort = _accarray.argsort
 search_sorted = _accarray.search_sorted
+take_along_axis = _accarray.take_along_axis
 
 
 # NumPy keeps its error state and its allocator in context variables. Entering a context is far cheaper

@@ -28,7 +28,7 @@ void advise(void* memory, Size page, int advice) {
 
 class Spares {
  public:
-  static constexpr std::size_t least_bytes = megabyte, most_bytes = 256 * megabyte;
+  static constexpr std::size_t least_bytes = megabyte / 4, most_bytes = 256 * megabyte;
 
   // If none fits, frees as much as the caller is about to allocate, so that spares do not raise the peak.
   void* take(std::size_t bytes) {
@@ -52,7 +52,7 @@ class Spares {
   std::mutex mutex;
 
  private:
-  static constexpr int most_blocks = 8;
+  static constexpr int most_blocks = 16;
 
   void* remove(int i) {
     void* memory = blocks_[i];

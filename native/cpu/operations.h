@@ -31,6 +31,10 @@ void look_up(const char* table, const View& input, const View& output);
 
 void cast(const View& input, const View& output);
 
+// Each element of `starts` begins a line of `length` elements, `stride` apart, of which its index picks one.
+// Throws std::out_of_range for an index beyond either end.
+void gather(const View& starts, Size length, Size stride, const View& indices, const View& output);
+
 // Unstable sorts of unsigned integers, which NumPy has vectorised.
 struct WordSorts {
   void (*sort32)(std::uint32_t*, Size);

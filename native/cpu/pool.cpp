@@ -118,12 +118,9 @@ class Pool {
     const auto start = Clock::now();
     unaided_ = work(0) == count ? unaided_ + 1 : 0;
     const auto idle = Clock::now();
-    if (!finished_.wait(200us, [&] { return unfinished_ == 0; }) && Clock::now() - idle > 4 * (idle - start))
-      unaided_ = most_unaided;
-    if (unaided_ >= most_unaided) {
-      unaided_ = 0;
-      crowded_until = Clock::now() + 50ms;
-    }
+    const bool waited_long = !finished_.wait(200us, [&] { return unfinished_ == 0; });
+    if (waited_long && Clock::now() - idle > 4 * (idle - start)) crowded_until = Clock::now() + 50ms;
+    if (unaided_ % 64 == 63) crowded_until = idle + 2ms;
     std::exception_ptr error = std::exchange(error_, nullptr);
     taken_ = false;
     if (error) std::rethrow_exception(error);
@@ -131,8 +128,6 @@ class Pool {
   }
 
  private:
-  static constexpr int most_unaided = 64;
-
   // Returns how many tasks it did. A job cannot end while a task is unfinished, so its fields are safe to
   // read once a task is taken.
   Size work(int self) {
@@ -177,7 +172,8 @@ class Pool {
   }
 
   alignas(128) std::atomic<bool> taken_ = false;
-  int workers_ = 0, unaided_ = 0;  // The latter counts jobs in a row that no worker came to.
+  int workers_ = 0;
+  unsigned unaided_ = 0;  // Jobs in a row that no worker came to.
   std::mutex error_mutex_;
   std::exception_ptr error_;
   alignas(128) std::atomic<std::uint64_t> job_number_ = 0;

@@ -81,6 +81,19 @@ nb::object search_sorted(nb::handle haystack, nb::handle needles, bool after_equ
   });
 }
 
+nb::object take_along_axis(nb::handle array, nb::handle places, int axis) {
+  Operand starts(array), indices(places);
+  starts.check_axis(axis);
+  const Size length = std::exchange(starts.own_shape[axis], 1),
+             stride = std::exchange(starts.own_strides[axis], 0);
+  if (starts.rank != indices.rank || !starts.broadcast_with(indices))
+    throw nb::value_error(
+        ("indices of shape " + indices.shape_text() + " do not fit x's other axes").c_str());
+  indices.broadcast_with(starts);
+  Result result(indices, indices.shape, descr_of(array));
+  return result.fill(indices.size(), [&] { cpu::gather(starts, length, stride, indices, result); });
+}
+
 nb::object cast(nb::handle array, nb::handle dtype) {
   const Operand input(array);
   Result result(input, input.shape, dtype);

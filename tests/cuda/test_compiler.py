@@ -1,7 +1,10 @@
 """Every kernel family compiles with NVRTC for each dtype, and the cache of binaries is sound."""
 
 import concurrent.futures
+import itertools
 import multiprocessing
+import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,22 +15,17 @@ from accarray._backends.cuda import compiler, programs
 BOOL, I64, U64 = map(np.dtype, (bool, "int64", "uint64"))
 ORDERED = [dtype for dtype in ALL if dtype.kind != "c"]
 COMPARISONS = ["equal", "not_equal", "less", "less_equal", "greater", "greater_equal"]
-ARITHMETIC = [
-    "add",
-    "subtract",
-    "multiply",
-    "divide",
-    "maximum",
-    "minimum",
-    "copysign",
-    "pow",
-    "atan2",
-    "hypot",
-]
+ARITHMETIC = ["add", "subtract", "multiply", "divide", "maximum", "minimum", "copysign", "pow", "hypot"]
+
+
+def kernel_names(family):
+    """Those in the CPU's table, each of which a GPU must have too."""
+    source = Path(__file__).parents[2] / "native" / "cpu" / "kernels" / f"{family}.cpp"
+    return re.findall(r'^    \{"(\w+)"', source.read_text(), re.MULTILINE)
 
 
 def reductions():
-    for name in programs.REDUCTIONS:
+    for name in kernel_names("reduce"):
         is_extreme, is_total = "max" in name or "min" in name, name in ("sum", "prod", "nansum", "vecdot")
         for dtype in (
             ORDERED if is_extreme else REALS if name == "logsumexp" else (*FLOATS, *[I64, U64] * is_total)
@@ -38,24 +36,33 @@ def reductions():
 
 
 def scans():
-    for name in programs.SCANS:
+    for name in kernel_names("scan"):
         for dtype in REALS if name == "logsumexp" else (*FLOATS, I64, U64):
             yield [programs.scan(name, dtype, along, dtype) for along in (True, False)]
 
 
 def functions():
     for dtype in REALS:
-        for name in (*ARITHMETIC, "logaddexp", "remainder", "floor_divide", *COMPARISONS):
+        for name in (*ARITHMETIC, "remainder", "floor_divide", *COMPARISONS):
             out = BOOL if name in COMPARISONS else dtype
             yield [programs.elementwise(name, dtype, out, dtype, second) for second in (dtype, None)]
-        for names in (("negative", "sqrt"), ("round", "floor"), ("ceil", "trunc")):
+        for names in (("negative", "abs", "sqrt"), ("round", "floor"), ("ceil", "trunc")):
             yield [programs.elementwise(name, dtype, dtype, dtype) for name in names]
         yield [programs.elementwise("clip", dtype, dtype, dtype, low, dtype) for low in (dtype, None)]
         yield [
             programs.elementwise(name, dtype, dtype, dtype, dtype, dtype, None)
             for name in ("addcmul", "addcdiv")
         ]
+    for dtype in (*HALVES, F32):
+        yield [programs.elementwise(name, dtype, dtype, dtype, dtype) for name in ("logaddexp", "nextafter")]
+    for half in HALVES:
+        yield [programs.elementwise(name, half, half, half) for name in ("exp", "tanh")]
+        yield [programs.elementwise("atan2", half, half, half, second) for second in (half, None)]
+        yield [
+            programs.elementwise(name, half, BOOL, half) for name in ("isnan", "isinf", "isfinite", "signbit")
+        ]
     yield [programs.elementwise(name, C64, C64, C64, C64) for name in ("multiply", "divide")]
+    yield [programs.elementwise("sign", dtype, dtype, dtype) for dtype in (C64, C128)]
     for dtype in (C64, C128):
         yield [
             programs.elementwise(name, dtype, dtype, dtype, F32)
@@ -68,8 +75,7 @@ def functions():
         ]
         for half in HALVES:
             yield [programs.convert(False, half, dtype), programs.convert(False, dtype, half)]
-    for half in HALVES:
-        yield [programs.convert(True, half, half), programs.convert(True, BOOL, half)]
+    yield [programs.convert(True, half, half) for half in HALVES]
 
 
 def sorts():
@@ -79,11 +85,11 @@ def sorts():
 
 
 @pytest.mark.parametrize(
-    "pair", [*reductions(), *scans(), *functions(), *sorts()], ids=lambda pair: pair[0].struct
+    "group", [*reductions(), *scans(), *functions(), *sorts()], ids=lambda group: group[0].struct
 )
-def test_compiles(pair):
-    # Each of a pair goes to one architecture, since the two differ in nothing that depends on it.
-    for program, architecture in zip(pair, ("sm_80", "sm_90"), strict=True):
+def test_compiles(group):
+    # Each of a group goes to one architecture, since they differ in nothing that depends on it.
+    for program, architecture in zip(group, itertools.cycle(["sm_80", "sm_90"])):
         binary = compiler.compile_binary(program.source, architecture, 32)
         assert binary.startswith(b"\x7fELF")
         assert all(f"{entry}_kernel".encode() in binary for entry in program.entries)

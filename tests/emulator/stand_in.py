@@ -208,10 +208,10 @@ class Module:
         return function
 
 
-def empty(shape, dtype=float):
+def empty(shape, dtype=float, order="C"):
     if np.prod(shape, dtype=float) * np.dtype(dtype).itemsize > limits.allocation:
         raise real_cupy.cuda.memory.OutOfMemoryError(limits.allocation, 0)
-    return poisoned(np.empty(shape, dtype))
+    return poisoned(np.empty(shape, dtype, order))
 
 
 def poisoned(host):

@@ -69,7 +69,6 @@ class CudaBackend(Kernels):
             bincount=_bincount,
             isin=self._unflushed(cupy.isin),
             take=self._checking_indices(cupy.take),
-            take_along_axis=self._checking_indices(cupy.take_along_axis),
         )
 
     def quietly(self, function: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
@@ -158,6 +157,10 @@ class CudaBackend(Kernels):
             return function(x, indices, axis)
 
         return take
+
+    def take_along_axis(self, x: Data, indices: Data, axis: int, /) -> Data:
+        taken: Data = self.quietly(self._checking_indices(cupy.take_along_axis), x, indices, axis)
+        return taken
 
     def get_item(self, x: Data, key: Any, /) -> Data:
         parts = self._checked_key(x, key)

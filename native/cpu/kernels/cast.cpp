@@ -46,6 +46,8 @@ template <class From, class To>
     if (i < count)
       store_first<To>(to + i * sizeof(To), load_first<From, V>(from + i * sizeof(From), count - i),
                       count - i);
+  } else if constexpr (same<From, c64> && same<To, Bool>) {
+    convert_each<u64, u8>(from, to, count, [](u64 bits) { return (bits & 0x7FFFFFFF7FFFFFFF) != 0; });
   } else if constexpr (parts<From> == 2 && parts<To> == 2) {
     cast_run<PartOf<From>, PartOf<To>>(from, to, 2 * count);
   } else if constexpr (is_half<From> && !same<To, Bool>) {

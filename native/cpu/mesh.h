@@ -1,0 +1,67 @@
+// The tiles of an elementwise operation.
+#pragma once
+
+#include "cpu/tasks.h"
+
+namespace accarray::cpu {
+
+constexpr std::size_t max_arrays = output_slot;
+
+// Cuts arrays of one shape into rectangles, in the memory order of the output. Scalars have no data.
+class Mesh {
+ public:
+  struct Tile {
+    Strided at[max_arrays + 1];
+    Size rows, columns;
+  };
+
+  Mesh(std::span<const View> inputs, const View& output) : plan_(inputs, output, 0, Plan::Order::output) {
+    for (std::size_t i = 0; i < inputs.size(); ++i) data_[i] = inputs[i].data;
+    data_[output_slot] = output.data;
+    columns = others_.take(others_.innermost());
+    // Rows follow an input that lies the other way in memory, so that a tile uses whole cache lines of it.
+    int row_loop = others_.innermost();
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      const Size item = size_of(inputs[i].dtype);
+      for (int loop = 0; loop < others_.size() && std::abs(columns.stride[i]) > item; ++loop) {
+        if (others_[loop].stride[i] == item) row_loop = loop, transposes_ = true;
+      }
+    }
+    rows = others_.take(row_loop);
+  }
+
+  // Calls `body(tile, scratch)` for tiles of at most `capacity` elements.
+  template <class Body>
+  void run(Tasks& tasks, Size capacity, Body body) {
+    const Size least_rows = transposes_ ? std::min<Size>(rows.extent, 64) : 1;
+    const Size column_tile = even_tile(columns.extent, capacity / least_rows);
+    const Size row_tile = even_tile(rows.extent, capacity / column_tile);
+    const Tiling bands(others_, rows, row_tile);
+    const Size per_band = divide_up(columns.extent, column_tile);
+    tasks.run(bands.count() * per_band, task_elements / (row_tile * column_tile),
+              [&](Size index, Scratch& scratch) {
+                const Tiling::Tile band = bands[index / per_band];
+                const Size first = index % per_band * column_tile;
+                Tile tile;
+                tile.rows = band.extent;
+                tile.columns = std::min(column_tile, columns.extent - first);
+                for (std::size_t i = 0; i <= max_arrays; ++i)
+                  tile.at[i] = {data_[i] + band.offset[i] + first * columns.stride[i], rows.stride[i],
+                                columns.stride[i]};
+                body(tile, scratch);
+              });
+  }
+
+  Size elements() const { return elements_; }
+
+  Loop rows, columns;
+
+ private:
+  Plan plan_;
+  Loops& others_ = plan_.across;
+  const Size elements_ = others_.iterations();
+  char* data_[max_arrays + 1] = {};
+  bool transposes_ = false;
+};
+
+}  // namespace accarray::cpu
