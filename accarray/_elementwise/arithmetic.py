@@ -7,7 +7,7 @@ from .._apply import cast, checked, copied, wrap
 from .._array import Array
 from .._backends import Operand
 from .._creation import asarray
-from .._devices import Device
+from .._devices import CPU, Device
 from .._dtypes import (
     ANY,
     HALVES,
@@ -62,8 +62,11 @@ class _Power(Binary):
         if dtype.kind == "i" and _has(lambda exponent: exponent < 0, operands[1], device):
             raise ValueError("an integer cannot have a negative integer power: cast it to a floating dtype")
         # NumPy may take a square root for an exponent of 0.5, which is wrong at -inf and -0.
-        is_root = dtype in (float32, float64) and _has(lambda exponent: exponent == 0.5, operands[1], device)
-        return self.run(operands, dtype, device, out, "pow" if is_root else None)
+        if dtype in (float32, float64) and (
+            device is not CPU or _has(lambda y: y == 0.5, operands[1], device)
+        ):
+            return self.run(operands, dtype, device, out, "pow")
+        return self.run(operands, dtype, device, out)
 
 
 ADD: Binary = Binary("add", ANY, native=REAL_FLOATS)

@@ -124,6 +124,9 @@ class ndarray:
         assert name in ("real", "imag")
         setattr(unwrap(self), name, unwrap(value))
 
+    def __bool__(self):
+        return bool(self.host)
+
     def __len__(self):
         return len(self.host)
 
