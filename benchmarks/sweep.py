@@ -9,6 +9,7 @@ import contextlib
 import inspect
 import itertools
 import math
+import operator
 import time
 import warnings
 from collections.abc import Callable
@@ -28,39 +29,46 @@ LAYOUTS = ("contiguous", "transposed", "sliced", "broadcast", "4-d")
 ORDERS = ("sorted", "reversed", "constant", "few-valued")
 SORTS = ("sort", "argsort")
 
-# These take no large array, or only hand it to LAPACK or BLAS.
-UNTIMED = {
-    *(
-        "__array_namespace_info__",
-        "arange",
-        "astype",
-        "bincount",
-        "broadcast_shapes",
-        "broadcast_to",
-        "can_cast",
-    ),
-    *("empty", "eye", "finfo", "from_dlpack", "full", "get_num_threads", "iinfo", "isdtype", "linspace"),
-    *(
-        "matmul",
-        "meshgrid",
-        "ones",
-        "result_type",
-        "set_num_threads",
-        "show_config",
-        "squeeze",
-        "tensordot",
-        "zeros",
-    ),
-}
+# These do no work on an array's elements.
+UNTIMED = """
+    __array_namespace_info__ broadcast_shapes can_cast empty finfo from_dlpack get_num_threads iinfo isdtype
+    result_type set_num_threads show_config
+""".split()  # noqa: SIM905
+OPERATORS = "add sub mul truediv floordiv mod pow and_ or_ xor lshift rshift eq ne lt le gt ge".split()  # noqa: SIM905
 
 
 def split_axes(x: Any) -> tuple[int, ...]:
     return (0, 2) if x.ndim == 4 else (0,)
 
 
+def first_line(x: Any) -> Any:
+    return x[(0,) * (x.ndim - 1)]
+
+
+def operation(function: Callable[[Any, Any], Any]) -> Call:
+    return lambda m, x, y: function(x, y)
+
+
 def calls() -> dict[str, Call]:
     """How portable code calls each function, given a namespace and two arrays."""
     found: dict[str, Call] = {
+        "arange": lambda m, x, y: m.arange(math.prod(x.shape), dtype=x.dtype),
+        "bincount": lambda m, x, y: m.bincount(m.reshape(x, (-1,))),
+        "broadcast_to": lambda m, x, y: m.broadcast_to(x, (2, *x.shape)),
+        "eye": lambda m, x, y: m.eye(math.isqrt(math.prod(x.shape)), dtype=x.dtype),
+        "fft.fft": lambda m, x, y: m.fft.fft(x),
+        "full": lambda m, x, y: m.full(x.shape, 3, dtype=x.dtype),
+        "linalg.outer": lambda m, x, y: m.linalg.outer(first_line(x), first_line(y)),
+        "linalg.trace": lambda m, x, y: m.linalg.trace(x),
+        "linspace": lambda m, x, y: m.linspace(0, 1, math.prod(x.shape), dtype=x.dtype),
+        "matmul": lambda m, x, y: x @ y[..., :4],
+        "meshgrid": lambda m, x, y: m.meshgrid(first_line(x), first_line(y)),
+        "ones": lambda m, x, y: m.ones(x.shape, dtype=x.dtype),
+        "squeeze": lambda m, x, y: m.squeeze(x[:1], axis=0),
+        "tensordot": lambda m, x, y: m.tensordot(x, first_line(y), axes=1),
+        "zeros": lambda m, x, y: m.zeros(x.shape, dtype=x.dtype),
+        "-x": lambda m, x, y: -x,
+        "~x": lambda m, x, y: ~x,
         "astype": lambda m, x, y: m.astype(x, m.complex128 if x.dtype == m.complex64 else m.float32),
         "clip": lambda m, x, y: m.clip(x, 1, 5),
         "concat": lambda m, x, y: m.concat([x, y]),
@@ -79,14 +87,14 @@ def calls() -> dict[str, Call]:
         "take_along_axis": lambda m, x, y: m.take_along_axis(x, m.zeros(x.shape, dtype=m.int64), axis=-1),
         "tile": lambda m, x, y: m.tile(x, (2,)),
         "where": lambda m, x, y: m.where(x == y, x, y),
-        "x + y": lambda m, x, y: x + y,
         "x * 3": lambda m, x, y: x * 3,
         "x - y[0]": lambda m, x, y: x - y[0],
         "x ** 2": lambda m, x, y: x**2,
         "x > 3": lambda m, x, y: x > 3,
         "copy += y": lambda m, x, y: m.asarray(x, copy=True).__iadd__(y),
     }
-    for name in sorted(set(xp.__all__) - UNTIMED - found.keys()):
+    found |= {f"operator.{name}": operation(getattr(operator, name)) for name in OPERATORS}
+    for name in sorted(set(xp.__all__) - {*UNTIMED, *found}):
         if inspect.isfunction(getattr(xp, name)):
             found |= calls_of(name)
     return found
@@ -131,7 +139,8 @@ def seconds(call: Call, *arguments: Any) -> float:
         return (time.perf_counter() - start) / repeats
 
     first = once(1)
-    return first if first > 0.2 else min(once(max(1, min(300, int(0.001 / first)))) for _ in range(4))
+    rounds = 0 if first > 0.04 else 1 if first > 0.005 else 4
+    return min([first, *(once(max(1, min(300, int(0.001 / first)))) for _ in range(rounds))])
 
 
 def as_tensor(data: np.ndarray) -> Any:
@@ -169,7 +178,8 @@ def main() -> None:
                     rows.append(
                         (seconds(call, *arguments) / ours, peer, f"{name}, {dtype}, {size}, {layout}", ours)
                     )
-                time.sleep(0.005 * (peer == "torch"))  # Lets its workers stop spinning.
+                # Lets the workers of PyTorch and of BLAS stop spinning.
+                time.sleep(0.15 if function in ("matmul", "tensordot") else 0.01 * (peer == "torch"))
     for ratio, peer, cell, ours in sorted(rows)[: options.show]:
         print(f"{ratio:6.2f}x {peer:6}{cell:64}{ours * 1e6:10.1f} us")
     for peer in sorted({row[1] for row in rows}):

@@ -34,7 +34,11 @@ using TotalLane = If<Op::rounds, Wide<typename Op::Element>, typename Op::Lane>;
 // How an operator that checks its range asks for the call to be redone. It gives 0 where `is_wanted` is not.
 template <class Mask, class V>
 V raise_overflow(Mask is_wanted, V positive) {
-  return (is_wanted ? positive + 2 : V{}) * LaneOf<V>(is_single<V> ? 0x1p127 : 0x1p1023);
+  V factor = is_wanted ? positive + 2 : V{};
+#ifndef __CUDACC_RTC__
+  asm("" : "+m"(factor));  // Or the compiler multiplies first, and chooses afterwards.
+#endif
+  return factor * LaneOf<V>(is_single<V> ? 0x1p127 : 0x1p1023);
 }
 
 template <class Op>
