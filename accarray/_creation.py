@@ -7,12 +7,12 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ._apply import checked, checked_matrices, common_device, from_numpy
+from ._apply import checked, checked_matrices, common_device, copied, from_numpy
 from ._array import Array
 from ._backends import Data, cpu
 from ._devices import CPU, DeviceLike, as_device, cuda
 from ._dtypes import BY_STORAGE, DType, Scalar, as_dtype, bfloat16, check_cast, float32, float64
-from ._manipulation import stack
+from ._manipulation import broadcast_arrays, reshape, stack
 
 Shape = int | Sequence[int]
 
@@ -251,9 +251,15 @@ def meshgrid(*arrays: Array, indexing: Literal["xy", "ij"] = "xy") -> tuple[Arra
     if not arrays:
         return ()
     vectors = [checked("meshgrid", x) for x in arrays]
-    library = common_device("meshgrid", vectors)._backend.library
-    grids = library.meshgrid(*(x._data for x in vectors), indexing=indexing)
-    return tuple(x._with(grid) for x, grid in zip(vectors, grids, strict=True))
+    common_device("meshgrid", vectors)
+    axes = list(range(len(vectors)))
+    if indexing == "xy":
+        axes[:2] = axes[:2][::-1]
+    lines = [
+        reshape(x, tuple(x.size if each == axis else 1 for each in range(len(axes))))
+        for x, axis in zip(vectors, axes, strict=True)
+    ]
+    return tuple(map(copied, broadcast_arrays(*lines)))
 
 
 def _triangle(function: str, x: Array, k: int, keeps: str) -> Array:

@@ -4,15 +4,16 @@ from typing import NamedTuple
 
 from ._apply import cast, checked, delegate
 from ._array import Array
-from ._creation import empty_like, ones
-from ._dtypes import HALVES, float32, uint16
+from ._creation import empty_like, ones, zeros_like
 from ._dtypes import bool as bool_
+from ._dtypes import uint16
 from ._elementwise.dispatch import Value
 from ._elementwise.elementary import imag, real
 from ._elementwise.logic import equal, not_equal
+from ._indexing import take
 from ._manipulation import reshape
 from ._promotion import as_scalar
-from ._searching import comparable, nonzero
+from ._searching import comparable, nonzero, searchsorted
 from ._sorting import argsort, sort
 from ._statistical import cumulative_sum, max, min
 
@@ -90,9 +91,13 @@ def isin(x1: Value, x2: Value, /, *, invert: bool = False) -> Array:
     if as_scalar(x2) is not None:
         return (not_equal if invert else equal)(checked("isin", x1), x2)
     elements, candidates, outside = comparable("isin", x1, checked("isin", x2))
-    if elements._dtype in HALVES:
-        elements, candidates = cast(elements, float32), cast(candidates, float32)
-    found = delegate("isin", elements, candidates._data)
+    if candidates.size == 0:
+        found = zeros_like(elements, dtype=bool_)
+    elif elements._dtype.kind == "f":
+        ordered = sort(reshape(candidates, (-1,)))
+        found = take(ordered, searchsorted(ordered[:-1], elements)) == elements
+    else:
+        found = delegate("isin", elements, candidates._data)
     if outside is not None:
         found &= ~(outside[0] | outside[1])
     return ~found if invert else found

@@ -72,3 +72,11 @@ def test_complex_numbers_are_true_if_either_part_is():
     values = np.array([0, complex(-0.0, -0.0), 1e-45j, 1e-45, complex(0, np.nan)] * 20, C64)
     for view in views(values.reshape(20, 5)).values():
         assert_equal(xp.any(view, axis=0), np.array([False, False, True, True, True]))
+
+
+@pytest.mark.parametrize("indexing", ["xy", "ij"])
+@pytest.mark.parametrize("lengths", [(3,), (3, 1), (2, 0, 4), (2, 3, 4)])
+def test_meshgrid(indexing, lengths):
+    vectors = [uniform(n, BF16, seed=n) for n in lengths]
+    found, expected = (m.meshgrid(*vectors, indexing=indexing) for m in (xp, np))
+    assert list(map(bits, found)) == list(map(bits, expected))

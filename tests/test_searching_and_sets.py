@@ -82,3 +82,11 @@ def test_searchsorted_of_many_values(length):
     ordered, values = np.sort(rng.integers(-999, 999, length)), rng.integers(-1_100, 1_100, (301, 70)).T
     for side in ("left", "right"):
         assert_equal(xp.searchsorted(ordered, values, side=side), np.searchsorted(ordered, values, side))
+
+
+@pytest.mark.parametrize("dtype", REALS)
+def test_isin_finds_either_zero_and_no_nan(dtype):
+    x = make(VALUES, dtype).reshape(2, 4)
+    for candidates in ([], [np.nan], [0.0, np.nan, -np.inf], [[2, 5], [-0.0, 2]]):
+        assert_equal(xp.isin(x, make(candidates, dtype)), np.isin(wide(x), candidates))
+    assert xp.isin(2, x).tolist() is True

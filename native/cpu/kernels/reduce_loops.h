@@ -73,6 +73,18 @@ struct ReduceLoops {
     }
   }
 
+  // The same where only the first `present` totals count. It overwrites them.
+  template <int count>
+  static Total combine_few_lanes(Total* totals, Size present) {
+    for (int level = 1; level < count; level *= 2, present = (present + 1) / 2) {
+      for (Size i = 0; i < present; i += 2) {
+        const Total pair[] = {totals[i], i + 1 < present ? totals[i + 1] : Op::template identity<W>()};
+        totals[i / 2] = combine_lanes<2>(pair);
+      }
+    }
+    return totals[0];
+  }
+
   template <int count>
   static Block combine_blocks(const Block* blocks) {
     if constexpr (count == 1)
@@ -165,13 +177,14 @@ struct ReduceLoops {
     constexpr int batch = wide_width / streams;
     auto run = [&](auto reduce) {
       for (Size row = 0; row < panel.rows; row += batch) {
+        const Size count = lesser<Size>(batch, panel.rows - row);
         Total totals[batch];
 #pragma GCC unroll 1
-        for (int i = 0; i < batch; ++i)
-          totals[i] = row + i < panel.rows ? reduce(row + i) : Op::template identity<W>();
-        store_state(
-            states, row * streams,
-            Op::combine(load_state<W, Op::fields>(states, row * streams), combine_lanes<batch>(totals)));
+        for (Size i = 0; i < count; ++i) totals[i] = reduce(row + i);
+        const Total packed =
+            count == batch ? combine_lanes<batch>(totals) : combine_few_lanes<batch>(totals, count);
+        store_state(states, row * streams,
+                    Op::combine(load_state<W, Op::fields>(states, row * streams), packed));
       }
     };
     if (panel.columns < step)
