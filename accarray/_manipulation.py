@@ -1,7 +1,6 @@
 """Manipulation functions."""
 
 import itertools
-import operator
 from collections.abc import Sequence
 
 import numpy as np
@@ -34,60 +33,51 @@ def broadcast_arrays(*arrays: Array) -> tuple[Array, ...]:
     return tuple([x._with(x._data) if x._data.shape == shape else broadcast_to(x, shape) for x in inputs])
 
 
-def _join(function: str, arrays: Sequence[Array], axis: int | None, new_axis: bool = False) -> Array:
-    inputs = [checked(function, x) for x in arrays]
-    if not inputs:
-        raise ValueError(f"{function} needs at least one array")
-    device, dtype = common_device(function, inputs), promote_all([x._dtype for x in inputs])
-    parts = [x._data for x in inputs]
-    if new_axis and axis is not None:
-        if len({part.shape for part in parts}) > 1:
-            raise ValueError(f"stack needs arrays of one shape, not {sorted({part.shape for part in parts})}")
-        key = (*[_ALL] * axis_index(axis, parts[0].ndim + 1), None)
-        parts = [part[key] for part in parts]
-    backend, first = device._backend, parts[0]
-    # Our copies cost more to start than the library's, but use threads and vectors.
-    if axis is not None and first.nbytes >= (
-        2**19 if first.flags.c_contiguous or first.flags.f_contiguous else 2**15
-    ):
-        return Array(
-            _copy_side_by_side(backend, parts, axis_index(axis, first.ndim), dtype._storage), dtype, device
-        )
-    parts = [
-        part if x._dtype is dtype else backend.cast(part, dtype._storage)
-        for x, part in zip(inputs, parts, strict=True)
-    ]
-    return Array(backend.quietly(backend.library.concatenate, parts, axis), dtype, device)
-
-
-def _copy_side_by_side(backend: Backend, parts: list[Data], axis: int, dtype: Storage) -> Data:
-    first = parts[0]
-    if len({(part.ndim, part.shape[:axis], part.shape[axis + 1 :]) for part in parts}) > 1:
-        raise ValueError(
-            f"shapes may differ only along axis {axis}, not as {[part.shape for part in parts]} do"
-        )
-    shape = (*first.shape[:axis], sum(part.shape[axis] for part in parts), *first.shape[axis + 1 :])
-    steps = [
-        abs(stride)
-        for stride, extent in zip(first.strides, first.shape, strict=True)
-        if extent > 1 and stride
-    ]
-    is_transposed = len(steps) > 1 and steps == sorted(steps)
-    joined: Data = backend.quietly(backend.library.empty, shape, dtype, "F" if is_transposed else "C")
-    start = 0
-    for part in parts:
-        backend.assign(joined[(*[_ALL] * axis, slice(start, start := start + part.shape[axis]))], part)
-    return joined
-
-
 def concat(arrays: Sequence[Array], /, *, axis: int | None = 0) -> Array:
     """The arrays joined along an axis that they have, or flattened and joined if `axis` is None."""
-    return _join("concat", arrays, axis)
+    inputs = [checked("concat", x) for x in arrays]
+    if not inputs:
+        raise ValueError("concat needs at least one array")
+    device, dtype = common_device("concat", inputs), promote_all([x._dtype for x in inputs])
+    backend, first = device._backend, inputs[0]._data
+    # Our copies cost more to start than the library's, but use threads and vectors.
+    is_dense = first.flags.c_contiguous or first.flags.f_contiguous
+    if axis is not None and first.nbytes >= (2**19 if is_dense else 2**15):
+        joined = _copy_in_turn(
+            backend, [x._data for x in inputs], axis_index(axis, first.ndim), dtype._storage
+        )
+    else:
+        joined = backend.quietly(backend.library.concatenate, [cast(x, dtype)._data for x in inputs], axis)
+    return Array(joined, dtype, device)
+
+
+def _copy_in_turn(backend: Backend, parts: list[Data], axis: int, dtype: Storage) -> Data:
+    first, shapes = parts[0], [part.shape for part in parts]
+    if len({(len(shape), shape[:axis], shape[axis + 1 :]) for shape in shapes}) > 1:
+        raise ValueError(f"concat needs shapes that differ only along axis {axis}, not {shapes}")
+    joined_shape = (*first.shape[:axis], sum(shape[axis] for shape in shapes), *first.shape[axis + 1 :])
+    steps = [
+        abs(step) for step, extent in zip(first.strides, first.shape, strict=True) if extent > 1 and step
+    ]
+    order = "F" if len(steps) > 1 and steps == sorted(steps) else "C"
+    joined: Data = backend.quietly(backend.library.empty, joined_shape, dtype, order)
+    start = 0
+    for part in parts:
+        stop = start + part.shape[axis]
+        backend.assign(joined[(*[_ALL] * axis, slice(start, stop))], part)
+        start = stop
+    return joined
 
 
 def stack(arrays: Sequence[Array], /, *, axis: int = 0) -> Array:
     """The arrays joined along a new axis."""
-    return _join("stack", arrays, operator.index(axis), new_axis=True)
+    inputs = [checked("stack", x) for x in arrays]
+    shapes = {x._data.shape for x in inputs}
+    if len(shapes) != 1:
+        raise ValueError(f"stack needs one or more arrays of one shape, not shapes {sorted(shapes)}")
+    common_device("stack", inputs)
+    key = (*[_ALL] * axis_index(axis, inputs[0].ndim + 1), None)
+    return concat([Array(x._data[key], x._dtype, x._device) for x in inputs], axis=axis)
 
 
 def unstack(x: Array, /, *, axis: int = 0) -> tuple[Array, ...]:

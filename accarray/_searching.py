@@ -1,23 +1,14 @@
 """Searching functions."""
 
-from typing import Literal
+from typing import Any, Literal
 
-from ._apply import (
-    Axes,
-    axis_index,
-    cast,
-    check_not_empty,
-    checked,
-    common_device,
-    reduce,
-    wrap,
-)
+from ._apply import Axes, axis_index, cast, check_not_empty, checked, common_device, reduce, wrap
 from ._array import Array
 from ._creation import asarray
 from ._data_types import iinfo
 from ._dtypes import INTEGER, REAL, Scalar, int64
 from ._dtypes import bool as bool_
-from ._elementwise.dispatch import Comparison, Value, gather, run_kernel
+from ._elementwise.dispatch import Comparison, Value, gather, is_whole, run_kernel
 from ._indexing import take
 from ._manipulation import reshape
 from ._promotion import as_scalar
@@ -74,22 +65,16 @@ def comparable(
     says which were too low, and which too high.
     """
     operands, dtype, device = gather(function, values, others)
-    first = operands[0]
-    is_whole = type(first) is int or (not isinstance(first, Scalar) and first.dtype.kind in "iu")
-    if is_whole and others._dtype.kind in "biu" and (type(first) is int or dtype.kind == "f"):
-        others = cast(others, int64) if others._dtype is bool_ else others
-        low, high = iinfo(others._dtype).min, iinfo(others._dtype).max
-        if type(first) is int:
-            clipped = asarray(min(max(first, low), high), dtype=others._dtype, device=device)
-            return (
-                clipped,
-                others,
-                (asarray(first < low, device=device), asarray(first > high, device=device)),
-            )
-        array = wrap(first, device)
-        return cast(array, others._dtype), others, (array < low, array > high)
-    dtype = Comparison.read_as(operands, dtype)
-    return asarray(values, dtype=dtype, device=device), cast(others, dtype), None
+    whole = operands[0] if type(operands[0]) is int else None
+    if others._dtype.kind not in "biu" or not is_whole(operands[0]) or (whole is None and dtype.kind != "f"):
+        dtype = Comparison.read_as(operands, dtype)
+        return asarray(values, dtype=dtype, device=device), cast(others, dtype), None
+    others = cast(others, int64) if others._dtype is bool_ else others
+    low, high = iinfo(others._dtype).min, iinfo(others._dtype).max
+    given: Any = wrap(operands[0], device) if whole is None else whole
+    too_low, too_high = (asarray(outside, device=device) for outside in (given < low, given > high))
+    inside = given if whole is None else min(max(whole, low), high)
+    return asarray(inside, dtype=others._dtype, device=device), others, (too_low, too_high)
 
 
 def searchsorted(

@@ -348,3 +348,11 @@ def test_in_place_keeps_the_shape_and_the_kind():
     with pytest.raises(TypeError, match="in place"):
         x *= 1j
     assert (x.tolist(), whole.tolist()) == ([1, 1, 1], [0, 1, 2])
+
+
+def test_a_complex_scalar_is_compared_with_integers():
+    assert (
+        xp.equal(1 + 0j, np.array([1, 2])).tolist()
+        == (xp.asarray([1, 2]) == 1 + 0j).tolist()
+        == [True, False]
+    )

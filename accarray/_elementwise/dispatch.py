@@ -125,7 +125,7 @@ class Comparison(Binary):
         super().__init__(name, category, native=REAL_FLOATS, gives=AS_BOOL)
 
     def choose(self, operands: tuple[Operand, ...], dtype: DType, device: Device, out: Array | None) -> Array:
-        if all(map(_is_whole, operands)) and (dtype.kind == "f" or int in map(type, operands)):
+        if all(map(is_whole, operands)) and (dtype.kind == "f" or int in map(type, operands)):
             # The library compares integers exactly even where no dtype holds both, as for int64 and uint64.
             return wrap(getattr(device._backend.library, self.ufunc)(*operands), device)
         return self.run(operands, self.read_as(operands, dtype), device)
@@ -140,8 +140,10 @@ class Comparison(Binary):
         return dtype
 
 
-def _is_whole(operand: Any) -> bool:
-    return not isinstance(operand, float) and (isinstance(operand, int) or operand.dtype.kind in "biu")
+def is_whole(operand: Any) -> bool:
+    return isinstance(operand, int) or (
+        not isinstance(operand, (float, complex)) and operand.dtype.kind in "biu"
+    )
 
 
 class Unary(Function):

@@ -76,20 +76,16 @@ struct Shortcut {
   PyObject *general, *route, *device;
   int operands, reflected, in_place;
   struct Route {
-    bool is_known;
-    PyObject *function, *dtype, *storage;
+    PyObject *operand, *function, *dtype, *storage;
   } routes[dtype_count];
 
   const Route& route_for(const ArrayFields& x) {
     Route& found = routes[int(dtype_of(descr_of(x.data)))];
-    if (found.is_known) return found;
+    if (found.operand == x.dtype) return found;
     const nb::object chosen = nb::handle(route)(nb::handle(x.dtype));
-    if (!chosen.is_none()) {
-      nb::object function = chosen[0], dtype = chosen[1], storage = dtype.attr("_storage");
-      found = {true, function.release().ptr(), dtype.release().ptr(), storage.release().ptr()};
-    }
-    found.is_known = true;
-    return found;
+    if (chosen.is_none()) return found = {x.dtype};
+    nb::object function = chosen[0], dtype = chosen[1], storage = dtype.attr("_storage");
+    return found = {x.dtype, function.release().ptr(), dtype.release().ptr(), storage.release().ptr()};
   }
 
   // Whether a scalar leaves the dtype as it is, and is in its range.
@@ -126,7 +122,7 @@ struct Shortcut {
       const ArrayFields* x = fits ? self.gather(arguments, data) : nullptr;
       const Route* route = x ? &self.route_for(*x) : nullptr;
       if (!route || !route->function) return PyObject_Vectorcall(self.general, arguments, count, names);
-      const nb::object result = PyUnicode_Check(route->function) || !PyArray_Check(route->function)
+      const nb::object result = !PyArray_Check(route->function)
                                     ? MapCall(route->function, {data, std::size_t(self.operands)},
                                               descr_of(x->data), self.in_place ? x->data : Py_None)
                                           .run(route->storage)

@@ -167,3 +167,11 @@ def test_what_is_missing_is_named(setup, message):
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=120)
     assert "devices: cpu\n" in result.stdout
     assert message in result.stderr
+
+
+def test_a_list_of_arrays_stays_on_its_devices():
+    here, there = xp.ones((), device="cpu"), xp.ones((), device="cuda:0")
+    assert xp.asarray([there, 2]).device == "cuda:0"
+    for arrays in ([here, there], [[there], [here]]):
+        with pytest.raises(ValueError, match="move one with to_device"):
+            xp.asarray(arrays)

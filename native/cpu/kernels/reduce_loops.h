@@ -178,11 +178,12 @@ struct ReduceLoops {
     auto run = [&](auto reduce) {
       for (Size row = 0; row < panel.rows; row += batch) {
         const Size count = lesser<Size>(batch, panel.rows - row);
+
         Total totals[batch];
 #pragma GCC unroll 1
-        for (Size i = 0; i < count; ++i) totals[i] = reduce(row + i);
-        const Total packed =
-            count == batch ? combine_lanes<batch>(totals) : combine_few_lanes<batch>(totals, count);
+        for (int i = 0; i < batch; ++i) totals[i] = i < count ? reduce(row + i) : Op::template identity<W>();
+        const Total packed = batch <= 8 || count > batch / 2 ? combine_lanes<batch>(totals)
+                                                             : combine_few_lanes<batch>(totals, count);
         store_state(states, row * streams,
                     Op::combine(load_state<W, Op::fields>(states, row * streams), packed));
       }
