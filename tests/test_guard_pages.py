@@ -34,6 +34,14 @@ def results(values):
     along += [xp.argmax, xp.sort, xp.argsort, xp.logcumsumexp] * (values.dtype.kind != "c")
     found = [function(x, axis=axis) for function in along for axis in (0, 1)]
     found += [x * x, x * x[:, -1:], x == x[-1], xp.exp(x), xp.where(x, x, x), xp.astype(x.T, xp.complex64)]
+    found += [x[:, ::-2] * 2, x[:, 1 - x.shape[1] % 2 :: 2] * 2, xp.any(x, axis=1), xp.tanh(x)]
+    if values.dtype.kind != "c":
+        found += [
+            xp.max(x, axis=0),
+            xp.min(x, axis=1),
+            xp.searchsorted(x[-1], x),
+            xp.take_along_axis(x, xp.argsort(x)),
+        ]
     x *= x[0]
     return list(map(bits, [*found, x]))
 
