@@ -22,7 +22,7 @@ class UfuncLoop {
       kernel = {.input = dtype_of(operand),
                 .output = dtype_of(descr_numbered(types[ufunc->nin])),
                 .operands = ufunc->nin,
-                .is_long = dtype_of(operand) >= DType::float32,
+                .is_long = dtype_of(operand) >= DType::float32,  // We have kernels for the brief ones.
                 .run = run,
                 .context = this};
     }

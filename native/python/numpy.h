@@ -8,6 +8,7 @@
 #define NPY_TARGET_VERSION NPY_2_0_API_VERSION
 #include <numpy/arrayobject.h>
 #include <numpy/ufuncobject.h>
+#include <structmember.h>
 
 #include <bit>
 #include <optional>
