@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from . import _panels
 from ._apply import axis_index, cast, checked, checked_matrices, common_device, reduce, wrap
 from ._array import Array
+from ._backends import cpu
+from ._devices import CPU
 from ._dtypes import HALVES
 from ._manipulation import broadcast_arrays, moveaxis, permute_dims, reshape
 from ._promotion import FOR_LIBRARIES, promote
@@ -26,6 +28,8 @@ def matmul(x1: Array, x2: Array, /) -> Array:
     if dtype in HALVES and 1 in (a.ndim, b.ndim):
         # Each element is used once, so widening a panel would cost more than the sum.
         return vecdot(x1, x2) if b.ndim == 1 else vecdot(x1[:, None], x2, axis=-2)
+    if dtype in HALVES and device is CPU and cpu.has_matmul_for(a, b):
+        return Array(cpu.matmul(a, b, dtype._storage), dtype, CPU)
     rows, columns = a if a.ndim > 1 else a[None], b if b.ndim > 1 else b[:, None]
     product = _panels.matmul(backend, rows, columns, FOR_LIBRARIES[dtype]._storage, dtype._storage)
     return wrap(product[..., slice(None) if a.ndim > 1 else 0, slice(None) if b.ndim > 1 else 0], device)

@@ -77,6 +77,7 @@ NB_MODULE(_accarray, module) {
   module.def("sort", sort<cpu::sort>);
   module.def("argsort", sort<cpu::argsort>);
   module.def("cast", cast);
+  module.def("matmul", matmul);
   module.def("take_along_axis", take_along_axis);
   module.def("search_sorted", search_sorted);
   module.def("use_our_allocator", use_our_allocator);

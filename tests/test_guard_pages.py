@@ -42,6 +42,7 @@ def results(values):
             xp.searchsorted(x[-1], x),
             xp.take_along_axis(x, xp.argsort(x)),
         ]
+    found += [x @ x.T, x.T @ x]
     x *= x[0]
     return list(map(bits, [*found, x]))
 

@@ -91,3 +91,23 @@ def test_a_vector_on_either_side(dtype):
     assert_close(xp.matmul(stack, right), wide(stack) @ wide(right), dtype)
     assert_close(xp.matmul(left, stack), wide(left) @ wide(stack), dtype)
     assert_close(xp.matmul(left, left), wide(left) @ wide(left), dtype)
+
+
+@pytest.mark.parametrize("dtype", HALVES)
+@pytest.mark.parametrize(
+    ("rows", "inner", "columns"), [(1, 1, 1), (9, 700, 17), (150, 2_100, 49), (530, 131, 601)]
+)
+def test_tiles_cover_products_and_symmetric_products(dtype, rows, inner, columns):
+    a, b = (make(np.round(uniform(shape, F64, -3, 3)), dtype) for shape in ((rows, inner), (inner, columns)))
+    x, y = xp.asarray(a), xp.asarray(b)
+    assert_rounded(x @ y, wide(a) @ wide(b), dtype)
+    assert_rounded(y.mT[::-1] @ x.mT, (wide(a) @ wide(b)).T[::-1], dtype)
+    assert_rounded(x @ x.mT, wide(a) @ wide(a).T, dtype)
+    assert_rounded(y.mT @ y, wide(b).T @ wide(b), dtype)
+    assert_rounded(y.mT[1:] @ y, wide(b).T[1:] @ wide(b), dtype)
+
+
+def test_a_nan_reaches_only_its_own_results():
+    a = np.ones((20, 300))
+    a[3, 299] = np.nan
+    assert_rounded(xp.matmul(make(a, BF16), make(np.ones((300, 21)), BF16)), a @ np.ones((300, 21)), BF16)

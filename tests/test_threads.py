@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 
+import _accarray
 import numpy as np
 import pytest
 from oracle import BF16, C64, F16, F32, F64, bits, uniform
@@ -34,6 +35,16 @@ def test_same_bits_for_every_thread_count(dtype, shape, axis, set_threads):
     for threads in (1, 2, 3, 7):
         set_threads(threads)
         results.add(tuple(bits(function(x, axis=axis)) for function in functions))
+    assert len(results) == 1
+
+
+@pytest.mark.parametrize("shape", [(9_001, 50), (300, 400)])
+@pytest.mark.skipif(_accarray.instruction_set() == "baseline", reason="would test BLAS")
+def test_a_product_of_halves_has_the_same_bits_for_every_thread_count(shape, set_threads):
+    x, results = xp.asarray(uniform(shape, BF16, -1, 1)), set()
+    for threads in (1, 2, 7):
+        set_threads(threads)
+        results.add(bits(x.mT @ x))
     assert len(results) == 1
 
 

@@ -24,6 +24,7 @@ scan = _accarray.scan
 sort = _accarray.sort
 argsort = _accarray.argsort
 search_sorted = _accarray.search_sorted
+matmul = _accarray.matmul
 take_along_axis = _accarray.take_along_axis
 
 
@@ -44,6 +45,12 @@ def ufunc(
     name: str, operands: tuple[Operand, ...], operand: Storage, dtype: Storage, out: Data | None, /
 ) -> Data:
     return map(getattr(np, name), operands, operand, dtype, out)
+
+
+def has_matmul_for(a: Data, b: Data, /) -> bool:
+    """Whether our product of halves beats BLAS on panels: it needs wide vectors, and results to fill them."""
+    is_plain = a.ndim == b.ndim == 2 and _accarray.instruction_set() != "baseline"
+    return is_plain and (a.shape[0] * b.shape[1] >= 64 or a.shape[1] < 4096)
 
 
 def address(x: Data, /) -> int:

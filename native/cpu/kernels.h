@@ -105,6 +105,15 @@ struct MapKernel {
   const void* context;  // Passed on in each panel.
 };
 
+// Adds to `totals` the transpose of `left` times `right`. All have rows `pitch` apart, with room for `rows`
+// and `columns` rounded up to 16. For a triangle, totals below the diagonal may be left out.
+struct ProductPanel {
+  const float *left, *right;
+  float* totals;
+  Size pitch, rows, columns, depth;
+  bool is_triangle;
+};
+
 // Replaces each 16-bit key with that entry of a table.
 using LookUp = void (*)(const char* table, const char* from, char* to, Size count);
 
@@ -127,6 +136,7 @@ struct Kernels {
   const Family<ScanKernel>* scans;
   const Family<MapKernel>* functions;
   LookUp look_up;
+  void (*add_products)(const ProductPanel&);
   SortNetwork (*network)(DType);
   Cast (*cast)(DType from, DType to);
   Copy (*copy)(Size item_size);

@@ -31,6 +31,9 @@ void look_up(const char* table, const View& input, const View& output);
 
 void cast(const View& input, const View& output);
 
+// Of two matrices, read as float32. The output is not empty.
+void matmul(const View& a, const View& b, const View& output);
+
 // Each element of `starts` begins a line of `length` elements, `stride` apart, of which its index picks one.
 // Throws std::out_of_range for an index beyond either end.
 void gather(const View& starts, Size length, Size stride, const View& indices, const View& output);

@@ -94,6 +94,15 @@ nb::object take_along_axis(nb::handle array, nb::handle places, int axis) {
   return result.fill(indices.size(), [&] { cpu::gather(starts, length, stride, indices, result); });
 }
 
+nb::object matmul(nb::handle first, nb::handle second, nb::handle dtype) {
+  const Operand a(first), b(second);
+  if (a.rank != 2 || b.rank != 2 || a.shape[1] != b.shape[0])
+    throw nb::value_error("expected two matrices that fit");
+  const Size shape[] = {a.shape[0], b.shape[1]};
+  Result result({nullptr, a.dtype, 2, shape, zero_strides}, shape, dtype);
+  return result.fill(a.size() + b.size(), [&] { cpu::matmul(a, b, result); });
+}
+
 nb::object cast(nb::handle array, nb::handle dtype) {
   const Operand input(array);
   Result result(input, input.shape, dtype);

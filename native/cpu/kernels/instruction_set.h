@@ -9,6 +9,7 @@ extern const Family<ReduceKernel> reductions[];
 extern const Family<ScanKernel> scans[];
 extern const Family<MapKernel> functions[];
 void look_up(const char* table, const char* from, char* to, Size count);
+void add_products(const ProductPanel&);
 SortNetwork find_network(DType);
 Cast find_cast(DType from, DType to);
 Copy find_copy(Size item_size);
