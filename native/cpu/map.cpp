@@ -66,7 +66,7 @@ bool run_map(const MapKernel& kernel, std::span<const View> inputs, std::span<co
     is_direct &= readers[i].is_direct(input.is_constant ? size_of(inputs[i].dtype) : mesh.columns.stride[i]);
   }
   Tasks tasks(mesh.elements() * size_of(kernel.input) * (kernel.is_long ? 12 : 3), kernel.checks_range);
-  mesh.run(tasks, is_direct ? task_elements : max_staged_elements / 2,
+  mesh.run(tasks, is_direct ? task_elements : max_staged_elements / (size_of(kernel.input) < 8 ? 2 : 4),
            [&](const Mesh::Tile& tile, Scratch& scratch) {
              MapPanel panel = common;
              panel.rows = flattens ? 1 : tile.rows;

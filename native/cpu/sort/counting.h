@@ -34,10 +34,10 @@ template <class Key, class Count>
 class Histograms {
  public:
   template <class Bin>
-  Histograms(Line<Key> input, Size length, Size threads, Bin bin)
+  Histograms(Line<Key> input, Size length, Size threads, Size least_part, Bin bin)
       : length_(length),
         threads_(threads),
-        parts_(std::max(std::clamp<Size>(length / 50'000, 1, threads),
+        parts_(std::max(std::clamp<Size>(length / least_part, 1, threads),
                         divide_up(length, std::numeric_limits<Count>::max() / 2))),
         counts_(uninitialised<Count>(parts_ * key_count<Key>)) {
     for_each_part([=](Count* counts, Size begin, Size end) {
@@ -92,7 +92,7 @@ void fill(Line<Key> line, Size begin, Size end, Size limit, Key value) {
 
 template <class Key>
 void counting_sort(KeyCodec<Key> codec, Line<Key> input, Size length, Line<Key> output, Size threads) {
-  Histograms<Key, u32> histograms(input, length, threads, [](Key value) { return value; });
+  Histograms<Key, u32> histograms(input, length, threads, 128'000, [](Key value) { return value; });
   const auto ends = uninitialised<Size>(key_count<Key> + 1);
   const auto values = uninitialised<Key>(key_count<Key> + 1);
   Size runs = 0, total = 0;
@@ -117,7 +117,7 @@ void counting_sort(KeyCodec<Key> codec, Line<Key> input, Size length, Line<Key> 
 template <class Count, class Key>
 void counting_argsort(KeyCodec<Key> codec, Line<Key> input, Size length, Line<i64> output, Size threads) {
   auto rank = [codec](Key value) { return codec.rank(value); };
-  Histograms<Key, Count> histograms(input, length, threads, rank);
+  Histograms<Key, Count> histograms(input, length, threads, 50'000, rank);
   Count total = 0;
   histograms.for_each_key([](Key key) { return key; },
                           [&](Key key) {

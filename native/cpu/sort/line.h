@@ -80,10 +80,17 @@ void restore_tie_order(KeyCodec<Key> codec, Line<Key> input, Size length, Line<K
     if (end == next && next < length && codec.encode(sorted[next]) == first_key)
       end = first_at_least(last_key + 1);
     if (next >= end || sorted[next] == sorted[end - 1]) return;
-    for (Size i = 0; i < length && next < end; ++i) {
-      const Key value = input[i];
-      sorted.set(next, value);
-      next += Key(codec.encode(value) - first_key) <= Key(last_key - first_key);
+    auto is_tied = [=](Key value, Size) {
+      return Key(Key(codec.encode(value) - first_key) <= Key(last_key - first_key));
+    };
+    // Ties are usually rare, so whole blocks are ruled out with vectors.
+    constexpr Size block = 256;
+    for (Size first = 0; first < length && next < end; first += block) {
+      const Size count = lesser(block, length - first);
+      Key tied[block], any = 0;
+      transform(input, first, count, tied, is_tied);
+      for (Size i = 0; i < count; ++i) any |= tied[i];
+      for (Size i = 0; any && i < count && next < end; next += tied[i++]) sorted.set(next, input[first + i]);
     }
   };
   restore(codec.first_zero, codec.first_zero + 1);
