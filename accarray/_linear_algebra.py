@@ -25,11 +25,16 @@ def matmul(x1: Array, x2: Array, /) -> Array:
         return wrap(
             backend.quietly(backend.library.matmul, cast(x1, dtype)._data, cast(x2, dtype)._data), device
         )
-    if dtype in HALVES and 1 in (a.ndim, b.ndim):
-        # Each element is used once, so widening a panel would cost more than the sum.
-        return vecdot(x1, x2) if b.ndim == 1 else vecdot(x1[:, None], x2, axis=-2)
-    if dtype in HALVES and device is CPU and cpu.has_matmul_for(a, b):
-        return Array(cpu.matmul(a, b, dtype._storage), dtype, CPU)
+    if dtype in HALVES:
+        # Against a vector each element is used once, so widening a panel would cost more than the sum.
+        if 1 in (a.ndim, b.ndim):
+            return vecdot(x1, x2) if b.ndim == 1 else vecdot(x1[:, None], x2, axis=-2)
+        if b.shape[-1] == 1:
+            return vecdot(x1, x2.mT)[..., None]
+        if a.shape[-2] == 1:
+            return vecdot(x1.mT, x2, axis=-2)[..., None, :]
+        if device is CPU and cpu.has_matmul_for(a, b):
+            return Array(cpu.matmul(a, b, dtype._storage), dtype, CPU)
     rows, columns = a if a.ndim > 1 else a[None], b if b.ndim > 1 else b[:, None]
     product = _panels.matmul(backend, rows, columns, FOR_LIBRARIES[dtype]._storage, dtype._storage)
     return wrap(product[..., slice(None) if a.ndim > 1 else 0, slice(None) if b.ndim > 1 else 0], device)

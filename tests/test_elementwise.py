@@ -109,7 +109,7 @@ def test_binary_functions_of_special_values(dtype, name):
 @pytest.mark.parametrize("dtype", REALS)
 def test_a_power_of_one_half_is_no_square_root(dtype):
     x = xp.asarray(make([[-np.inf, -0.0, 9, -1] * 10] * 2, dtype))
-    for exponent in (0.5, xp.asarray(make([[0.5], [0.5]], dtype))):
+    for exponent in (0.5, xp.asarray(make([[0.5], [0.5]], dtype)), xp.full_like(x, 0.5)):
         assert_rounded(x**exponent, [[np.inf, 0, 3, np.nan] * 10] * 2, dtype)
         assert not xp.any(xp.signbit((x**exponent)[:, 1]))
 

@@ -49,6 +49,18 @@ def _has(test: Callable[[Any], Any], exponent: Operand, device: Device) -> bool:
     return bool(device._backend.library.any(test(wrap(exponent, device))._data))
 
 
+def _numpy_takes_a_root(base: Any, exponent: Any) -> bool:
+    """It does for an exponent of 0.5 that is broadcast, which is wrong at -inf and -0."""
+    if (
+        not isinstance(exponent, Scalar)
+        and exponent.size > 1
+        and 0 not in exponent.strides
+        and exponent.shape == getattr(base, "shape", exponent.shape)
+    ):
+        return False
+    return _has(lambda values: values == 0.5, exponent, CPU)
+
+
 class _Power(Binary):
     def route(self, dtype: DType) -> Route:
         return None
@@ -61,10 +73,7 @@ class _Power(Binary):
     def choose(self, operands: tuple[Operand, ...], dtype: DType, device: Device, out: Array | None) -> Array:
         if dtype.kind == "i" and _has(lambda exponent: exponent < 0, operands[1], device):
             raise ValueError("an integer cannot have a negative integer power: cast it to a floating dtype")
-        # NumPy may take a square root for an exponent of 0.5, which is wrong at -inf and -0.
-        if dtype in (float32, float64) and (
-            device is not CPU or _has(lambda y: y == 0.5, operands[1], device)
-        ):
+        if dtype in (float32, float64) and (device is not CPU or _numpy_takes_a_root(*operands)):
             return self.run(operands, dtype, device, out, "pow")
         return self.run(operands, dtype, device, out)
 
