@@ -31,7 +31,7 @@ def asarray(
         x, is_fresh = obj, False
         target = obj._device if device is None else as_device(device)
     else:
-        x, is_fresh = _from_object(obj, dtype)
+        x, is_fresh = _from_object(obj, dtype, device)
         target = x._device if device is None and x._device is not CPU else as_device(device)
     dtype = dtype or x._dtype
     if copy is False and (is_fresh or dtype is not x._dtype or target is not x._device):
@@ -56,7 +56,7 @@ def _first_array(obj: Any) -> Array | None:
     return obj if type(obj) is Array else None
 
 
-def _from_object(obj: Any, dtype: DType | None) -> tuple[Array, bool]:
+def _from_object(obj: Any, dtype: DType | None, device: DeviceLike | None) -> tuple[Array, bool]:
     """An array that `dtype` can be cast from, and whether its memory is new."""
     if not isinstance(obj, (float, int, list, tuple, range, complex, np.generic)):
         if hasattr(obj, "__dlpack__") and not isinstance(obj, np.ndarray):
@@ -64,11 +64,10 @@ def _from_object(obj: Any, dtype: DType | None) -> tuple[Array, bool]:
         data = np.asarray(obj)
         return from_numpy(data), not data.dtype.isnative
     if isinstance(obj, (list, tuple)) and (first := _first_array(obj)) is not None:
-        # Scalars beside the arrays go to their device. Arrays stay where they are.
-        homes = [first._device if _first_array(part) is None else None for part in obj]
-        return stack(
-            [asarray(part, dtype=dtype, device=home) for part, home in zip(obj, homes, strict=True)]
-        ), True
+        # Unless a device is named, arrays stay where they are, and scalars go to join them.
+        homes = [device or (first._device if _first_array(part) is None else None) for part in obj]
+        parts = [asarray(part, dtype=dtype, device=home) for part, home in zip(obj, homes, strict=True)]
+        return stack(parts), True
     if dtype is not None and dtype.kind in "iu":
         # NumPy checks that each Python integer fits.
         return from_numpy(np.asarray(obj, dtype=dtype._storage)), True
@@ -197,7 +196,6 @@ def _range(library: Any, start: float, stop: float, step: float) -> Data:
 
 
 def _integer_range(library: Any, values: range) -> Data:
-
     if max(map(abs, (values.start, values.stop, values.step))) < 2**52:
         return library.arange(values.start, values.start + len(values) * values.step, values.step, np.int64)  # type: ignore[no-any-return]
     ends = (values[0], values[-1]) if values else (0, 0)
@@ -265,13 +263,10 @@ def meshgrid(*arrays: Array, indexing: Literal["xy", "ij"] = "xy") -> tuple[Arra
 def _triangle(function: str, x: Array, k: int, keeps: str) -> Array:
     x = checked_matrices(function, x)
     (rows, columns), device = x.shape[-2:], x._device
-
     k = min(max(operator.index(k), -rows), columns)
     counter = float32 if rows + columns < 2**23 else float64  # Exact, and quick to compare.
-    across, down = (
-        arange(-k, columns - k, dtype=counter, device=device),
-        arange(rows, dtype=counter, device=device),
-    )
+    across = arange(-k, columns - k, dtype=counter, device=device)
+    down = arange(rows, dtype=counter, device=device)
     mask = across <= down[:, None] if keeps == "lower" else across >= down[:, None]
     operands = mask._data, x._data, zeros((), dtype=x._dtype, device=device)._data
     return x._with(device._backend.map("where", operands, x._dtype._storage, x._dtype._storage, None))

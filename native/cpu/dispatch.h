@@ -18,7 +18,7 @@ void use_instruction_set(const std::string& name);
 
 const Kernels& kernels();
 
-// Zen 4 does in microcode the compressing store that an AVX-512 quicksort is made of, ten times slower.
+// Zen 4 does in microcode the compressing store that an AVX-512 quicksort is made of.
 bool compresses_slowly();
 
 // The next dtype that holds every value of this one, on the way to a dtype that every operator reads.

@@ -172,6 +172,7 @@ def test_what_is_missing_is_named(setup, message):
 def test_a_list_of_arrays_stays_on_its_devices():
     here, there = xp.ones((), device="cpu"), xp.ones((), device="cuda:0")
     assert xp.asarray([there, 2]).device == "cuda:0"
+    assert xp.asarray([there, here], device="cpu").tolist() == [1, 1]
     for arrays in ([here, there], [[there], [here]]):
         with pytest.raises(ValueError, match="move one with to_device"):
             xp.asarray(arrays)

@@ -178,7 +178,6 @@ struct ReduceLoops {
     auto run = [&](auto reduce) {
       for (Size row = 0; row < panel.rows; row += batch) {
         const Size count = lesser<Size>(batch, panel.rows - row);
-
         Total totals[batch];
 #pragma GCC unroll 1
         for (int i = 0; i < batch; ++i) totals[i] = i < count ? reduce(row + i) : Op::template identity<W>();

@@ -1,4 +1,4 @@
-// Vectors of the hardware's width. Every intrinsic that the kernels use is here, each in a place where
+// Vectors of the hardware's width. Every intrinsic that moves data is here, each in a place where
 // g++ 12 makes poor code of the portable form beside it.
 #pragma once
 
