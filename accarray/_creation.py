@@ -260,23 +260,23 @@ def meshgrid(*arrays: Array, indexing: Literal["xy", "ij"] = "xy") -> tuple[Arra
     return tuple(map(copied, broadcast_arrays(*lines)))
 
 
-def _triangle(function: str, x: Array, k: int, keeps: str) -> Array:
+def _triangle(function: str, x: Array, k: int) -> Array:
     x = checked_matrices(function, x)
     (rows, columns), device = x.shape[-2:], x._device
     k = min(max(operator.index(k), -rows), columns)
     counter = float32 if rows + columns < 2**23 else float64  # Exact, and quick to compare.
     across = arange(-k, columns - k, dtype=counter, device=device)
     down = arange(rows, dtype=counter, device=device)
-    mask = across <= down[:, None] if keeps == "lower" else across >= down[:, None]
+    mask = across <= down[:, None] if function == "tril" else across >= down[:, None]
     operands = mask._data, x._data, zeros((), dtype=x._dtype, device=device)._data
     return x._with(device._backend.map("where", operands, x._dtype._storage, x._dtype._storage, None))
 
 
 def tril(x: Array, /, *, k: int = 0) -> Array:
     """Each matrix with zeros above diagonal `k`."""
-    return _triangle("tril", x, k, "lower")
+    return _triangle("tril", x, k)
 
 
 def triu(x: Array, /, *, k: int = 0) -> Array:
     """Each matrix with zeros below diagonal `k`."""
-    return _triangle("triu", x, k, "upper")
+    return _triangle("triu", x, k)

@@ -67,7 +67,7 @@ class CudaBackend(Kernels):
             linalg=linalg,
             fft=_OnDevice(self, cupy.fft),
             bincount=_bincount,
-            isin=self._unflushed(cupy.isin),
+            isin=lambda x, candidates: cupy.isin(self._widened(x), self._widened(candidates)),
             take=self._checking_indices(cupy.take),
         )
 
@@ -78,9 +78,6 @@ class CudaBackend(Kernels):
 
     def _widened(self, x: Data) -> Data:
         return self.cast(x, _UNFLUSHED[x.dtype]) if x.dtype in _UNFLUSHED else x
-
-    def _unflushed(self, function: Callable[..., Any]) -> Callable[..., Any]:
-        return lambda *arrays, **options: function(*map(self._widened, arrays), **options)
 
     def ufunc(
         self, name: str, operands: tuple[Operand, ...], operand: Storage, dtype: Storage, out: Data | None, /
