@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Iterator
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import _accarray
 import numpy as np
@@ -13,16 +13,25 @@ import numpy as np
 import accarray as xp
 
 from ._backends import Data
-from ._devices import CPU, Device, DeviceLike
+from ._devices import CPU, DeviceLike
 from ._dtypes import DType, Scalar, bfloat16
 
 API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
+_Class = TypeVar("_Class", bound=type)
 
 
-class Array(_accarray.ArrayFields):
+def _extending_its_base(methods: _Class) -> _Class:
+    """An instance of a Python class takes twice as long to make and to free as one of the native type."""
+    for name, member in vars(methods).items():
+        setattr(_accarray.Array, name, member)
+    return cast(_Class, _accarray.Array)
+
+
+@_extending_its_base
+class Array(_accarray.Array):
     """An n-dimensional array. Make one with `asarray` or another creation function."""
 
-    __slots__ = ("__weakref__",)
+    __slots__ = ()
     __hash__ = None  # type: ignore[assignment]
 
     if TYPE_CHECKING:  # _operators.py defines these.
@@ -43,31 +52,6 @@ class Array(_accarray.ArrayFields):
         __rdivmod__ = __divmod__
 
     @property
-    def dtype(self) -> DType:
-        """The type of the elements."""
-        return self._dtype
-
-    @property
-    def device(self) -> Device:
-        """Where the elements are."""
-        return self._device
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        """The length of each axis."""
-        return self._data.shape  # type: ignore[no-any-return]
-
-    @property
-    def ndim(self) -> int:
-        """The number of axes."""
-        return self._data.ndim
-
-    @property
-    def size(self) -> int:
-        """The number of elements."""
-        return self._data.size
-
-    @property
     def T(self) -> Array:
         """The transpose of a matrix, as a view. A vector is its own."""
         if self.ndim > 2:
@@ -78,9 +62,6 @@ class Array(_accarray.ArrayFields):
     def mT(self) -> Array:
         """The transpose of each matrix, as a view."""
         return xp.matrix_transpose(self)
-
-    def _with(self, data: Data) -> Array:
-        return Array(data, self._dtype, self._device)
 
     def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
         if api_version is not None and api_version not in API_VERSIONS:
@@ -145,10 +126,12 @@ class Array(_accarray.ArrayFields):
             raise ValueError(f"an array on {self._device} cannot take an index on {key._device}")
         return key._data
 
-    def __getitem__(self, key: Any, /) -> Array:
-        data = self._device._backend.get_item(self._data, self._key(key))
-        # One element comes as a copy, as in NumPy, so that `x[i], x[j] = x[j], x[i]` swaps.
-        return Array(np.asarray(data) if isinstance(data, np.generic) else data, self._dtype, self._device)
+    def _get_item(self, key: Any, /) -> Any:
+        """The data for `__getitem__`, which itself serves plain keys on the CPU."""
+        backend, key = self._device._backend, self._key(key)
+        if type(key) is type(self._data) and key.ndim == 1 <= self.ndim and key.dtype.kind in "iu":
+            return backend.take(self._data, key, 0)
+        return backend.get_item(self._data, key)
 
     def __setitem__(self, key: Any, value: Array | Scalar, /) -> None:
         if type(value) is Array and value._device is not self._device:

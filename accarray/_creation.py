@@ -2,19 +2,17 @@
 
 import math
 import operator
-from collections.abc import Sequence
+import sys
 from typing import Any, Literal
 
 import numpy as np
 
-from ._apply import checked, checked_matrices, common_device, copied, from_numpy
+from ._apply import checked, checked_matrices, common_device, from_numpy
 from ._array import Array
-from ._backends import Data, cpu
-from ._devices import CPU, DeviceLike, as_device, cuda
-from ._dtypes import BY_STORAGE, DType, Scalar, as_dtype, bfloat16, check_cast, float32, float64
-from ._manipulation import broadcast_arrays, reshape, stack
-
-Shape = int | Sequence[int]
+from ._backends import Data, Shape, cpu
+from ._devices import CPU, Device, DeviceLike, as_device, cuda
+from ._dtypes import BY_STORAGE, DType, Scalar, as_dtype, bfloat16, check_cast, complex128, float32, float64
+from ._manipulation import reshape, spread, stack
 
 _DLPACK_CPU, _DLPACK_CUDA = 1, (2, 13)
 
@@ -25,7 +23,7 @@ def asarray(
     """An array of `obj`: an array, a scalar, nested sequences or a buffer. Shares memory where it can."""
     if dtype is not None:
         dtype = as_dtype(dtype)
-    elif type(obj) is Array and device is None and not copy:
+    if type(obj) is Array and device is None and not copy and (dtype is None or dtype is obj._dtype):
         return obj
     if type(obj) is Array:
         x, is_fresh = obj, False
@@ -95,9 +93,14 @@ def from_dlpack(x: Any, /, *, device: DeviceLike | None = None, copy: bool | Non
     return asarray(shared, device=device, copy=copy)
 
 
-def _allocate(function: str, shape: Shape, dtype: DType, device: DeviceLike | None) -> Array:
+def _empty(shape: Shape, dtype: DType, device: DeviceLike | None) -> Array:
     target, dtype = as_device(device), as_dtype(dtype)
-    return Array(getattr(target._backend.library, function)(shape, dtype._storage), dtype, target)
+    return Array(target._backend.empty(shape, dtype._storage), dtype, target)
+
+
+def _zeros(shape: Shape, dtype: DType, device: DeviceLike | None) -> Array:
+    target, dtype = as_device(device), as_dtype(dtype)
+    return Array(target._backend.library.zeros(shape, dtype._storage), dtype, target)
 
 
 def _like(
@@ -109,30 +112,27 @@ def _like(
 
 def _filled(fill_value: Scalar, shape: Shape, dtype: DType | None, device: DeviceLike | None) -> Array:
     value = asarray(fill_value, dtype=dtype, device=as_device(device))
-    backend = value._device._backend
-    filled = backend.quietly(backend.library.empty, shape, value._dtype._storage)
-    backend.assign(filled, value._data)
-    return value._with(filled)
+    return spread(value, value._data, shape)
 
 
 def empty(shape: Shape, *, dtype: DType | None = None, device: DeviceLike | None = None) -> Array:
     """An array whose elements are not yet set."""
-    return _allocate("empty", shape, float64 if dtype is None else dtype, device)
+    return _empty(shape, float64 if dtype is None else dtype, device)
 
 
 def empty_like(x: Array, /, *, dtype: DType | None = None, device: DeviceLike | None = None) -> Array:
     """An array of x's shape whose elements are not yet set."""
-    return _allocate("empty", *_like("empty_like", x, dtype, device))
+    return _empty(*_like("empty_like", x, dtype, device))
 
 
 def zeros(shape: Shape, *, dtype: DType | None = None, device: DeviceLike | None = None) -> Array:
     """An array of zeros."""
-    return _allocate("zeros", shape, float64 if dtype is None else dtype, device)
+    return _zeros(shape, float64 if dtype is None else dtype, device)
 
 
 def zeros_like(x: Array, /, *, dtype: DType | None = None, device: DeviceLike | None = None) -> Array:
     """Zeros in x's shape."""
-    return _allocate("zeros", *_like("zeros_like", x, dtype, device))
+    return _zeros(*_like("zeros_like", x, dtype, device))
 
 
 def ones(shape: Shape, *, dtype: DType | None = None, device: DeviceLike | None = None) -> Array:
@@ -179,36 +179,23 @@ def arange(
     start, stop, step = map(_number, (0, start, step) if stop is None else (start, stop, step))
     if step == 0:
         raise ValueError("step must not be 0")
-    dtype = None if dtype is None else as_dtype(dtype)
-    target = as_device(device)
-    backend = target._backend
-    values = backend.quietly(_range, backend.library, start, stop, step)
-    return asarray(Array(values, BY_STORAGE[values.dtype], target), dtype=dtype)
-
-
-def _range(library: Any, start: float, stop: float, step: float) -> Data:
-    if isinstance(start, int) and isinstance(stop, int) and isinstance(step, int):
-        return _integer_range(library, range(start, stop, step))
-    values: Data = library.arange(max(0, math.ceil((stop - start) / step)), dtype=np.float64)
-    values *= step
-    values += start
+    length, rule = _range(start, stop, step)
+    values = _empty(length, BY_STORAGE[rule.dtype] if dtype is None else dtype, device)
+    values._device._backend.fill_ramp(values._data, rule)
     return values
 
 
-def _integer_range(library: Any, values: range) -> Data:
-    if max(map(abs, (values.start, values.stop, values.step))) < 2**52:
-        return library.arange(values.start, values.start + len(values) * values.step, values.step, np.int64)  # type: ignore[no-any-return]
-    ends = (values[0], values[-1]) if values else (0, 0)
-    for storage in (np.int64, np.uint64):
-        if np.iinfo(storage).min <= min(ends) and max(ends) <= np.iinfo(storage).max:
-            # Exact modulo 2**64, whatever the sign and size of the step.
-            bits = library.arange(len(values), dtype=np.uint64)
-            if values.step != 1:
-                bits *= values.step % 2**64
-            if values.start != 0:
-                bits += values.start % 2**64
-            return bits.view(storage)  # type: ignore[no-any-return]
-    return library.arange(len(values)) * float(values.step) + float(values.start)  # type: ignore[no-any-return]
+def _range(start: float, stop: float, step: float) -> tuple[int, Data]:
+    """How many values there are, and the start and the step in a dtype that holds them all."""
+    if not (isinstance(start, int) and isinstance(stop, int) and isinstance(step, int)):
+        return max(0, math.ceil((stop - start) / step)), np.array([start, step], np.float64)
+    length = max(0, -((start - stop) // step))
+    low, high = sorted((start, start + (length - 1) * step)) if length else (0, 0)
+    if low < -(2**63) or high >= (2**63 if low < 0 else 2**64):
+        return length, np.array([start, step], np.float64)
+    # Exact modulo 2**64, whatever the sign and size of the step.
+    bits = np.array([start % 2**64, step % 2**64], np.uint64)
+    return length, bits.view(np.int64) if high < 2**63 else bits
 
 
 def linspace(
@@ -222,10 +209,40 @@ def linspace(
     endpoint: bool = True,
 ) -> Array:
     """`num` evenly spaced values from `start` to `stop`."""
-    target = as_device(device)
-    ends = [value if isinstance(value, complex) else float(value) for value in map(_number, (start, stop))]
-    values = target._backend.quietly(target._backend.library.linspace, *ends, num, endpoint=endpoint)
-    return asarray(Array(values, BY_STORAGE[values.dtype], target), dtype=dtype)
+    if num < 0:
+        raise ValueError(f"num must not be negative, but is {num}")
+    start, stop = _number(start), _number(stop)
+    wide = complex128 if isinstance(start, complex) or isinstance(stop, complex) else float64
+    values = _empty(num, wide if dtype is None else dtype, device)
+    check_cast(wide, values._dtype)
+    if wide is float64:
+        _space_evenly(values._data, float(start), float(stop), endpoint, values._device)
+    elif values._dtype.kind == "c":
+        _space_evenly(values._data.real, float(start.real), float(stop.real), endpoint, values._device)
+        _space_evenly(values._data.imag, float(start.imag), float(stop.imag), endpoint, values._device)
+    else:
+        return asarray(linspace(start, stop, num, device=device, endpoint=endpoint), dtype=dtype)
+    return values
+
+
+def _space_evenly(out: Data, start: float, stop: float, endpoint: bool, device: Device) -> None:
+    backend, steps = device._backend, max(1, out.size - bool(endpoint))
+    step = (stop - start) / steps
+    if (
+        start != stop
+        and not sys.float_info.min <= abs(step) < math.inf
+        and math.isfinite(start)
+        and math.isfinite(stop)
+    ):
+        # The step is out of range though the values are not, so they are found at another scale.
+        scale = 2.0**600 if abs(step) < 1 else 0.25
+        scaled = backend.empty(out.size, float64._storage)
+        _space_evenly(scaled, start * scale, stop * scale, endpoint, device)
+        backend.map("divide", (scaled, scale), float64._storage, out.dtype, out)
+    else:
+        backend.fill_ramp(out, np.array([start, step]))
+    if endpoint and out.size > 1:
+        backend.assign(out[-1:], backend.from_host(np.asarray(stop)))
 
 
 def eye(
@@ -253,11 +270,14 @@ def meshgrid(*arrays: Array, indexing: Literal["xy", "ij"] = "xy") -> tuple[Arra
     axes = list(range(len(vectors)))
     if indexing == "xy":
         axes[:2] = axes[:2][::-1]
-    lines = [
-        reshape(x, tuple(x.size if each == axis else 1 for each in range(len(axes))))
-        for x, axis in zip(vectors, axes, strict=True)
-    ]
-    return tuple(map(copied, broadcast_arrays(*lines)))
+    shape = [vectors[axis].size for axis in axes]
+    lines = [x._data if x.ndim == 1 else reshape(x, (-1,))._data for x in vectors]
+    return tuple(
+        [
+            spread(x, line[(..., *[None] * (len(axes) - 1 - axis))], shape)
+            for x, line, axis in zip(vectors, lines, axes, strict=True)
+        ]
+    )
 
 
 def _triangle(function: str, x: Array, k: int) -> Array:

@@ -9,7 +9,7 @@ from ._apply import checked
 from ._array import Array
 from ._creation import asarray
 from ._devices import DeviceLike
-from ._dtypes import FORMATS, DType, Scalar, as_dtype
+from ._dtypes import FORMATS, DType, Scalar, as_dtype, check_cast
 from ._promotion import AS_REAL, as_scalar, promote, promote_all
 
 KINDS = {
@@ -51,7 +51,11 @@ def _dtype_of(value: object) -> DType:
 
 def astype(x: Array, dtype: DType, /, *, copy: bool = True, device: DeviceLike | None = None) -> Array:
     """x as `dtype`, rounded once. Floats go to integers by truncating and saturating, and NaN goes to 0."""
-    return asarray(checked("astype", x), dtype=as_dtype(dtype), device=device, copy=True if copy else None)
+    x, dtype = checked("astype", x), as_dtype(dtype)
+    if device is not None or (dtype is x._dtype and not copy):
+        return asarray(x, dtype=dtype, device=device, copy=True if copy else None)
+    check_cast(x._dtype, dtype)
+    return Array(x._device._backend.cast(x._data, dtype._storage), dtype, x._device)
 
 
 def can_cast(from_: DType | Array, to: DType, /) -> bool:

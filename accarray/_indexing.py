@@ -1,10 +1,11 @@
 """Indexing functions."""
 
-from ._apply import axis_index, checked, common_device, delegate
+from ._apply import axis_index, checked, common_device
 from ._array import Array
 from ._backends import Data
 from ._creation import asarray
 from ._dtypes import INTEGER, int64
+from ._manipulation import reshape
 
 
 def _indices(function: str, x: Array, indices: Array) -> Data:
@@ -20,12 +21,12 @@ def take(x: Array, indices: Array, /, *, axis: int | None = None) -> Array:
     x = checked("take", x)
     if axis is None and x.ndim > 1:
         raise ValueError(f"axis is required for an array of {x.ndim} dimensions")
-    before = (slice(None),) * axis_index(0 if axis is None else axis, x.ndim)
-    places = _indices("take", x, indices)
-    # The library's take is the faster, but refuses uint64 and copies an array that is not contiguous.
-    if x._data.flags.c_contiguous and places.dtype.kind == "i":
-        return delegate("take", x, places, axis=len(before))
-    return asarray(x[(*before, places)], copy=places.ndim == 0 or None)
+    data, backend = x._data, x._device._backend
+    axis, places = axis_index(0 if axis is None else axis, data.ndim), _indices("take", x, indices)
+    if places.ndim == 1:
+        return x._with(backend.take(data, places, axis))
+    taken = backend.take(data, backend.quietly(places.reshape, -1), axis)
+    return reshape(x._with(taken), (*data.shape[:axis], *places.shape, *data.shape[axis + 1 :]))
 
 
 def take_along_axis(x: Array, indices: Array, /, *, axis: int = -1) -> Array:

@@ -1,13 +1,14 @@
 """Manipulation functions."""
 
 import itertools
-from collections.abc import Sequence
+import operator
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from ._apply import Axes, axis_bits, axis_index, axis_tuple, cast, checked, common_device, delegate
+from ._apply import Axes, axis_bits, axis_index, axis_tuple, cast, checked, common_device, copied, delegate
 from ._array import Array
-from ._backends import Backend, Data, Storage
+from ._backends import Data, Shape
 from ._devices import CPU
 from ._dtypes import INTEGER, int64
 from ._promotion import promote_all
@@ -22,7 +23,8 @@ def broadcast_shapes(*shapes: tuple[int, ...]) -> tuple[int, ...]:
 
 def broadcast_to(x: Array, /, shape: tuple[int, ...]) -> Array:
     """A read-only view in which axes of length 1 repeat to fill `shape`."""
-    return delegate("broadcast_to", checked("broadcast_to", x), shape)
+    x = checked("broadcast_to", x)
+    return x._with(x._device._backend.broadcast_to(x._data, shape))
 
 
 def broadcast_arrays(*arrays: Array) -> tuple[Array, ...]:
@@ -38,35 +40,14 @@ def concat(arrays: Sequence[Array], /, *, axis: int | None = 0) -> Array:
     inputs = [checked("concat", x) for x in arrays]
     if not inputs:
         raise ValueError("concat needs at least one array")
-    device, dtype = common_device("concat", inputs), promote_all([x._dtype for x in inputs])
-    backend, first = device._backend, inputs[0]._data
-    # Our copies cost more to start than the library's, but use threads and vectors.
-    is_dense = first.flags.c_contiguous or first.flags.f_contiguous
-    if axis is not None and first.nbytes >= (2**19 if is_dense else 2**15):
-        joined = _copy_in_turn(
-            backend, [x._data for x in inputs], axis_index(axis, first.ndim), dtype._storage
-        )
-    else:
-        joined = backend.quietly(backend.library.concatenate, [cast(x, dtype)._data for x in inputs], axis)
-    return Array(joined, dtype, device)
+    if axis is None:
+        inputs, axis = [reshape(x, (-1,)) for x in inputs], 0
+    return _joined("concat", inputs, [x._data for x in inputs], axis_index(axis, inputs[0].ndim))
 
 
-def _copy_in_turn(backend: Backend, parts: list[Data], axis: int, dtype: Storage) -> Data:
-    first, shapes = parts[0], [part.shape for part in parts]
-    if len({(len(shape), shape[:axis], shape[axis + 1 :]) for shape in shapes}) > 1:
-        raise ValueError(f"concat needs shapes that differ only along axis {axis}, not {shapes}")
-    joined_shape = (*first.shape[:axis], sum(shape[axis] for shape in shapes), *first.shape[axis + 1 :])
-    steps = [
-        abs(step) for step, extent in zip(first.strides, first.shape, strict=True) if extent > 1 and step
-    ]
-    order = "F" if len(steps) > 1 and steps == sorted(steps) else "C"
-    joined: Data = backend.quietly(backend.library.empty, joined_shape, dtype, order)
-    start = 0
-    for part in parts:
-        stop = start + part.shape[axis]
-        backend.assign(joined[(*[_ALL] * axis, slice(start, stop))], part)
-        start = stop
-    return joined
+def _joined(function: str, inputs: list[Array], parts: list[Data], axis: int) -> Array:
+    device, dtype = common_device(function, inputs), promote_all([x._dtype for x in inputs])
+    return Array(device._backend.concat(parts, axis, dtype._storage), dtype, device)
 
 
 def stack(arrays: Sequence[Array], /, *, axis: int = 0) -> Array:
@@ -75,9 +56,9 @@ def stack(arrays: Sequence[Array], /, *, axis: int = 0) -> Array:
     shapes = {x._data.shape for x in inputs}
     if len(shapes) != 1:
         raise ValueError(f"stack needs one or more arrays of one shape, not shapes {sorted(shapes)}")
-    common_device("stack", inputs)
-    key = (*[_ALL] * axis_index(axis, inputs[0].ndim + 1), None)
-    return concat([Array(x._data[key], x._dtype, x._device) for x in inputs], axis=axis)
+    axis = axis_index(axis, inputs[0].ndim + 1)
+    key = (*[_ALL] * axis, None)
+    return _joined("stack", inputs, [x._data[key] for x in inputs], axis)
 
 
 def unstack(x: Array, /, *, axis: int = 0) -> tuple[Array, ...]:
@@ -104,7 +85,7 @@ def expand_dims(x: Array, /, axis: int | tuple[int, ...] = 0) -> Array:
 def squeeze(x: Array, /, axis: int | tuple[int, ...]) -> Array:
     """A view without these axes, which must have length 1."""
     x = checked("squeeze", x)
-    return x._with(x._data.squeeze(axis_tuple(axis, x.ndim)))
+    return x._with(x._data.squeeze(axis if type(axis) is int and x.ndim else axis_tuple(axis, x.ndim)))
 
 
 def flip(x: Array, /, *, axis: Axes = None) -> Array:
@@ -136,27 +117,59 @@ def repeat(x: Array, repeats: int | Array, /, *, axis: int | None = None) -> Arr
     if isinstance(repeats, Array):
         common_device("repeat", (x, repeats))
         return delegate("repeat", x, cast(checked("repeat", repeats, INTEGER), int64)._data, axis=axis)
-    return delegate("repeat", x, repeats, axis=axis)
+    if type(repeats) is not int:
+        return delegate("repeat", x, repeats, axis=axis)
+    if repeats < 0:
+        raise ValueError(f"repeats must not be negative, but is {repeats}")
+    if axis is None or x.ndim == 0:
+        x, axis = reshape(x, (-1,)), axis or 0
+    before, shape = axis_index(axis, x.ndim) + 1, x.shape
+    copies = spread(x, x._data[(*[_ALL] * before, None)], (*shape[:before], repeats, *shape[before:]))
+    return reshape(copies, (*shape[: before - 1], shape[before - 1] * repeats, *shape[before:]))
+
+
+def spread(x: Array, view: Data, shape: Shape) -> Array:
+    """A view of x, broadcast and copied in row-major order."""
+    backend = x._device._backend
+    copies = backend.empty(shape, view.dtype)
+    backend.assign(copies, view)
+    return x._with(copies)
 
 
 def reshape(x: Array, /, shape: tuple[int, ...], *, copy: bool | None = None) -> Array:
     """The same elements in another shape, of which one length may be -1."""
     x = checked("reshape", x)
-    data, backend = x._data, x._device._backend
-    if copy is None and data.flags.c_contiguous and x._device is CPU:
-        return Array(data.reshape(shape), x._dtype, CPU)
-    return x._with(backend.quietly(data.reshape, shape, copy=copy))
+    data = x._data
+    if not copy and x._device is CPU and data.flags.c_contiguous:
+        return x._with(data.reshape(shape))
+    return x._with(x._device._backend.quietly(data.reshape, shape, copy=copy))
 
 
 def roll(x: Array, /, shift: int | tuple[int, ...], *, axis: Axes = None) -> Array:
     """The elements moved `shift` places along `axis`, with those that pass the end coming round."""
     x = checked("roll", x)
-    if type(shift) is not int or type(axis) is not int or x.size == 0:
-        return delegate("roll", x, shift, axis=axis)
-    before, cut = [_ALL] * axis_index(axis, x.ndim), -shift % x.shape[axis]
-    return concat([x._with(x._data[(*before, part)]) for part in (slice(cut, None), slice(cut))], axis=axis)
+    if axis is None:
+        return reshape(roll(reshape(x, (-1,)), shift, axis=0), x.shape)
+    if type(shift) is not int or type(axis) is not int:
+        pairs = [(operator.index(places), operator.index(each)) for places, each in np.broadcast(shift, axis)]
+        for places, each in pairs:
+            x = roll(x, places, axis=each)
+        return x if pairs else copied(x)
+    data, axis = x._data, axis_index(axis, x.ndim)
+    before, cut = [_ALL] * axis, -shift % (data.shape[axis] or 1)
+    parts = [data[(*before, slice(cut, None))], data[(*before, slice(cut))]]
+    return x._with(x._device._backend.concat(parts, axis, data.dtype))
 
 
 def tile(x: Array, repetitions: tuple[int, ...], /) -> Array:
     """The whole array, repeated along each axis."""
-    return delegate("tile", checked("tile", x), repetitions)
+    x = checked("tile", x)
+    counts = tuple(repetitions) if isinstance(repetitions, Iterable) else (repetitions,)
+    counts, shape = (1,) * (x.ndim - len(counts)) + counts, (1,) * (len(counts) - x.ndim) + x.shape
+    key: list[slice | None] = []
+    paired: list[int] = []
+    for count, extent in zip(counts, shape, strict=True):
+        key += (_ALL,) if count == 1 else (None, _ALL)
+        paired += (extent,) if count == 1 else (count, extent)
+    copies = spread(x, x._data[(*[None] * (len(shape) - x.ndim), ...)][(*key, ...)], paired)
+    return reshape(copies, tuple(map(operator.mul, counts, shape)))

@@ -34,6 +34,7 @@ UNTIMED = """
     __array_namespace_info__ broadcast_shapes can_cast empty finfo from_dlpack get_num_threads iinfo isdtype
     result_type set_num_threads show_config
 """.split()  # noqa: SIM905
+LAPACK = "cholesky det eig eigh eigvals eigvalsh inv matrix_rank pinv qr slogdet svd svdvals".split()  # noqa: SIM905
 OPERATORS = "add sub mul truediv floordiv mod pow and_ or_ xor lshift rshift eq ne lt le gt ge".split()  # noqa: SIM905
 
 
@@ -43,6 +44,25 @@ def split_axes(x: Any) -> tuple[int, ...]:
 
 def first_line(x: Any) -> Any:
     return x[(0,) * (x.ndim - 1)]
+
+
+def corner(m: Any, x: Any) -> Any:
+    """Positive-definite matrices of a side that LAPACK can take in a moment."""
+    side = min(x.shape[-1], 200)
+    diagonal = m.eye(side, dtype=x.dtype) * (side * 1000 if x.dtype == m.int64 else side * 2)
+    return x[(*[slice(3)] * (x.ndim - 2), slice(side), slice(side))] + diagonal
+
+
+def lapack(name: str) -> Call:
+    return lambda m, x, y: getattr(m.linalg, name)(corner(m, x))
+
+
+def of_fft(name: str) -> Call:
+    return lambda m, x, y: getattr(m.fft, name)(math.prod(x.shape) if name.endswith("freq") else x)
+
+
+def uses_blas(name: str) -> bool:
+    return name.startswith(("linalg", "matmul", "tensordot", "vecdot"))
 
 
 def operation(function: Callable[[Any, Any], Any]) -> Call:
@@ -56,8 +76,14 @@ def calls() -> dict[str, Call]:
         "bincount": lambda m, x, y: m.bincount(m.reshape(x, (-1,))),
         "broadcast_to": lambda m, x, y: m.broadcast_to(x, (2, *x.shape)),
         "eye": lambda m, x, y: m.eye(math.isqrt(math.prod(x.shape)), dtype=x.dtype),
-        "fft.fft": lambda m, x, y: m.fft.fft(x),
         "full": lambda m, x, y: m.full(x.shape, 3, dtype=x.dtype),
+        "linalg.cross": lambda m, x, y: m.linalg.cross(
+            m.reshape(x[: -(x.shape[0] % 3 + 3)], (-1, 3)), first_line(y)[:3]
+        ),
+        "linalg.diagonal": lambda m, x, y: m.linalg.diagonal(x),
+        "linalg.matrix_norm": lambda m, x, y: m.linalg.matrix_norm(x),
+        "linalg.matrix_power": lambda m, x, y: m.linalg.matrix_power(corner(m, x), 3),
+        "linalg.solve": lambda m, x, y: m.linalg.solve(corner(m, x), corner(m, y)),
         "linalg.outer": lambda m, x, y: m.linalg.outer(first_line(x), first_line(y)),
         "linalg.trace": lambda m, x, y: m.linalg.trace(x),
         "linspace": lambda m, x, y: m.linspace(0, 1, math.prod(x.shape), dtype=x.dtype),
@@ -91,9 +117,15 @@ def calls() -> dict[str, Call]:
         "x - y[0]": lambda m, x, y: x - y[0],
         "x ** 2": lambda m, x, y: x**2,
         "x > 3": lambda m, x, y: x > 3,
+        "x[1:]": lambda m, x, y: x[1:],
+        "x[mask]": lambda m, x, y: x[x == y],
+        "x[indices]": lambda m, x, y: x[m.arange(0, x.shape[0], 2)],
+        "empty[...] = x": lambda m, x, y: m.empty(x.shape, dtype=x.dtype).__setitem__(..., x),
         "copy += y": lambda m, x, y: m.asarray(x, copy=True).__iadd__(y),
     }
     found |= {f"operator.{name}": operation(getattr(operator, name)) for name in OPERATORS}
+    found |= {f"linalg.{name}": lapack(name) for name in LAPACK}
+    found |= {f"fft.{name}": of_fft(name) for name in xp.fft.__all__}
     for name in sorted(set(xp.__all__) - {*UNTIMED, *found}):
         if inspect.isfunction(getattr(xp, name)):
             found |= calls_of(name)
@@ -163,7 +195,7 @@ def main() -> None:
         peers = {"numpy": (np, *data)}
         if "16" in dtype:
             peers["torch"] = (torch_namespace, *map(as_tensor, data))
-        for name, call in calls().items():
+        for name, call in sorted(calls().items(), key=lambda item: uses_blas(item[0])):
             function = name.split()[0]
             if (options.functions and function not in options.functions) or (
                 layout in ORDERS and function not in SORTS
@@ -178,8 +210,9 @@ def main() -> None:
                     rows.append(
                         (seconds(call, *arguments) / ours, peer, f"{name}, {dtype}, {size}, {layout}", ours)
                     )
-                # Lets the workers of PyTorch and of BLAS stop spinning.
-                time.sleep(0.15 if function in ("matmul", "tensordot") else 0.01 * (peer == "torch"))
+                # Lets PyTorch's workers stop spinning.
+                time.sleep(0.01 * (peer == "torch"))
+        time.sleep(0.15)  # BLAS's spin far longer, which is why its calls come last.
     for ratio, peer, cell, ours in sorted(rows)[: options.show]:
         print(f"{ratio:6.2f}x {peer:6}{cell:64}{ours * 1e6:10.1f} us")
     for peer in sorted({row[1] for row in rows}):

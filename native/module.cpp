@@ -7,6 +7,7 @@
 
 #include "cpu/dispatch.h"
 #include "cpu/pool.h"
+#include "python/operations.h"
 #include "python/shortcut.h"
 
 namespace accarray {
@@ -63,7 +64,7 @@ NB_MODULE(_accarray, module) {
   numpy_sort<std::uint32_t> = sort_function(NPY_UINT32);
   numpy_sort<std::uint64_t> = sort_function(NPY_UINT64);
 
-  module.attr("ArrayFields") = ArrayFields::make_type();
+  module.attr("Array") = Array::make_type();
   module.attr("Shortcut") = Shortcut::make_type();
 
   const nb::arg any;
@@ -78,9 +79,14 @@ NB_MODULE(_accarray, module) {
   module.def("argsort", sort<cpu::argsort>);
   module.def("cast", cast);
   module.def("matmul", matmul);
+  module.def("empty", empty, nb::arg().none(), any);
+  module.def("broadcast_to", broadcast_to, any, nb::arg().none());
+  module.def("concat", concat);
+  module.def("fill_ramp", fill_ramp);
+  module.def("take", take);
   module.def("take_along_axis", take_along_axis);
   module.def("search_sorted", search_sorted);
-  module.def("use_our_allocator", use_our_allocator);
+  module.attr("allocating_context") = make_allocating_context();
   module.def("usable_cores", cpu::usable_cores);
   module.def("thread_count", cpu::thread_count);
   module.def("set_thread_count", cpu::set_thread_count);

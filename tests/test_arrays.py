@@ -3,6 +3,7 @@
 import inspect
 import operator
 import pickle
+import weakref
 
 import numpy as np
 import pytest
@@ -33,6 +34,46 @@ def test_ranges_round_each_element_once(dtype):
     assert_rounded(xp.arange(4_099, 0, -1, dtype=ours(dtype)), np.arange(4_099, 0, -1), dtype)
     assert_rounded(xp.arange(201, 900, 0.3, dtype=ours(dtype)), 201 + 0.3 * np.arange(2_330), dtype)
     assert_rounded(xp.linspace(-6e4, 6e4, 999, dtype=ours(dtype)), np.linspace(-6e4, 6e4, 999), dtype)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "dtype"),
+    [
+        ((7, -100_000, -3), np.int64),
+        ((5, 5), np.int64),
+        ((-(2**63), 2**63, 2**62 + 1), np.int64),
+        ((2**64 - 1, 0, -(2**63) - 5), np.uint64),
+        ((-1, 2**64, 2**63 + 1), np.float64),
+    ],
+    ids=str,
+)
+def test_integer_ranges_are_exact(arguments, dtype):
+    assert_equal(xp.arange(*arguments), np.array(range(*arguments), dtype))
+
+
+@pytest.mark.parametrize("endpoint", [True, False])
+@pytest.mark.parametrize("count", [0, 1, 2, 70_001])
+@pytest.mark.parametrize("ends", [(0.1, -7), (3, 3), (1j, 2 - 5j)], ids=str)
+def test_linspace_steps_in_float64(ends, count, endpoint):
+    start, stop = map(complex, ends)
+    real, imag = (
+        np.linspace(*part, count, endpoint) for part in ((start.real, stop.real), (start.imag, stop.imag))
+    )
+    assert_equal(xp.linspace(*ends, count, endpoint=endpoint), real + 1j * imag if start.imag else real)
+
+
+def test_linspace_whose_step_is_out_of_range():
+    assert xp.linspace(-(2.0**1023), 2.0**1023, 3).tolist() == [-(2.0**1023), 0, 2.0**1023]
+    assert xp.linspace(0, 5e-324, 4).tolist() == [0, 0, 5e-324, 5e-324]
+
+
+def test_arrays_reverse_and_take_weak_references():
+    x = xp.arange(3)
+    reference = weakref.ref(x)
+    assert [int(each) for each in reversed(x)] == [2, 1, 0]
+    assert reference() is x
+    del x
+    assert reference() is None
 
 
 def test_python_values_round_once():

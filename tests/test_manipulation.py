@@ -12,6 +12,22 @@ pytestmark = pytest.mark.usefixtures("backend")
 CALLS = {
     "concat": lambda m, x: m.concat([x, x[1:], x[:0]]),
     "concat last": lambda m, x: m.concat([x, x[:, ::2]], axis=-1),
+    "concat many": lambda m, x: m.concat([x[i : i + i % 3] for i in range(x.shape[0])]),
+    "concat flat": lambda m, x: m.concat([x, x[0]], axis=None),
+    "stack first": lambda m, x: m.stack([x, x[::-1], x]),
+    "repeat": lambda m, x: m.repeat(x, 3, axis=0),
+    "repeat last": lambda m, x: m.repeat(x, 2, axis=-1),
+    "repeat flat": lambda m, x: m.repeat(x, 2),
+    "repeat never": lambda m, x: m.repeat(x, 0, axis=1),
+    "tile": lambda m, x: m.tile(x, (2,)),
+    "tile to more axes": lambda m, x: m.tile(x, (2, 3, 1)),
+    "take rows": lambda m, x: m.take(x, m.arange(-3, x.shape[0], 2), axis=0),
+    "take columns": lambda m, x: m.take(x, m.asarray([[1, -1, 0]] * 5), axis=1),
+    "take one": lambda m, x: m.take(x, m.asarray(1, dtype=m.uint8), axis=0),
+    "index rows": lambda m, x: x[m.arange(x.shape[0] - 1, 0, -1, dtype=m.int16)],
+    "broadcast": lambda m, x: m.broadcast_to(x[:, None, :1], (2, x.shape[0], 3, 4)),
+    "roll both": lambda m, x: m.roll(x, (2, -1, 1), axis=(0, 1, 0)),
+    "roll flat": lambda m, x: m.roll(x, 11),
     "stack": lambda m, x: m.stack([x, m.flip(x)], axis=1),
     "roll": lambda m, x: m.roll(x, -7, axis=1),
     "roll a full turn": lambda m, x: m.roll(x, x.shape[0], axis=0),
@@ -38,6 +54,46 @@ def test_joining_promotes_and_checks_shapes(rows):
         for other in (a[:, :1], a[0]):
             with pytest.raises(ValueError, match=r"shape|dimension"):
                 call([a, other])
+
+
+@pytest.mark.parametrize("index", [np.int8(5), np.int64(-6), np.uint64(2**64 - 1)])
+@pytest.mark.parametrize("columns", [1, 300])
+def test_take_checks_every_index(index, columns):
+    x, indices = xp.ones((5, columns)), xp.asarray(np.array([0] * 999 + [index], index.dtype))
+    for call in (lambda: xp.take(x, indices, axis=0), lambda: x[indices]):
+        with pytest.raises(IndexError, match="out of bounds"):
+            call()
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda x: xp.broadcast_to(x, (3,)),
+        lambda x: xp.broadcast_to(x, (2, 1)),
+        lambda x: xp.broadcast_to(x, (-1, 2, 3)),
+        lambda x: xp.repeat(x, -1),
+        lambda x: xp.tile(x, (-1,)),
+        lambda x: xp.empty((2, -1)),
+        lambda x: xp.linspace(0, 1, -1),
+        lambda x: xp.broadcast_to(x, (2, 2, 3)).__iadd__(1),
+    ],
+)
+def test_impossible_shapes_and_writes(call):
+    with pytest.raises(ValueError):  # noqa: PT011
+        call(xp.ones((2, 3)))
+
+
+@pytest.mark.parametrize(
+    ("target", "source"),
+    [np.s_[1:, :-1], np.s_[:-1, 1:], np.s_[..., ::-1], np.s_[..., ...], np.s_[:, 5], np.s_[:, None]],
+    ids=str,
+)
+def test_assignment_reads_overlapping_values_before_it_writes(target, source):
+    values = uniform((40, 30_000), BF16)
+    x = xp.asarray(values, copy=True)
+    x[target] = x[source]
+    values[target] = values[source].copy()
+    assert bits(x) == bits(values)
 
 
 @pytest.mark.parametrize("k", [-(10**20), 10**20])

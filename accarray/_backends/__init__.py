@@ -1,6 +1,6 @@
 """What a device must be able to do. Backends work on NumPy or CuPy arrays, and never see an Array."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 Data: TypeAlias = np.ndarray[Any, Any]
 Storage: TypeAlias = np.dtype[Any]
 Operand: TypeAlias = Data | complex
+Shape: TypeAlias = int | Sequence[int]
 
 
 class Backend(Protocol):
@@ -28,6 +29,18 @@ class Backend(Protocol):
         """x[key], as NumPy has it."""
 
     def set_item(self, x: Data, key: Any, values: Data, /) -> None: ...
+
+    def empty(self, shape: Shape, dtype: Storage, /) -> Data: ...
+
+    def broadcast_to(self, x: Data, shape: Shape, /) -> Data: ...
+
+    def concat(self, parts: list[Data], axis: int, dtype: Storage, /) -> Data: ...
+
+    def fill_ramp(self, out: Data, start_and_step: Data, /) -> None:
+        """Sets element i of a vector to start + i * step, computed in the dtype of that pair on the host."""
+
+    def take(self, x: Data, indices: Data, axis: int, /) -> Data:
+        """The slices that a vector of indices names."""
 
     def take_along_axis(self, x: Data, indices: Data, axis: int, /) -> Data: ...
 

@@ -1,6 +1,5 @@
 """The CPU backend: the native kernels over NumPy arrays."""
 
-import contextvars
 import operator
 import os
 from collections.abc import Callable
@@ -13,7 +12,7 @@ from . import Data, Operand, Storage
 
 library: Any = np
 get_item: Any = operator.getitem
-set_item: Any = operator.setitem
+
 
 cast = _accarray.cast
 assign = _accarray.assign
@@ -25,14 +24,19 @@ sort = _accarray.sort
 argsort = _accarray.argsort
 search_sorted = _accarray.search_sorted
 matmul = _accarray.matmul
+empty = _accarray.empty
+broadcast_to = _accarray.broadcast_to
+concat = _accarray.concat
+fill_ramp = _accarray.fill_ramp
+take = _accarray.take
 take_along_axis = _accarray.take_along_axis
 
 
 # NumPy keeps its error state and its allocator in context variables. Entering a context is far cheaper
 # than np.errstate.
-_QUIET = contextvars.Context()
+_QUIET = _accarray.allocating_context.copy()
 _QUIET.run(np.seterr, all="ignore")
-_QUIET.run(_accarray.use_our_allocator)
+
 
 _DLPACK_UINT, _DLPACK_BFLOAT = 1, 4
 
@@ -45,6 +49,16 @@ def ufunc(
     name: str, operands: tuple[Operand, ...], operand: Storage, dtype: Storage, out: Data | None, /
 ) -> Data:
     return map(getattr(np, name), operands, operand, dtype, out)
+
+
+def set_item(x: Data, key: Any, values: Data, /) -> None:
+    parts = key if type(key) is tuple else (key,)
+    # Our copy takes longer to start than NumPy's, but has threads and transposes in vectors.
+    if values.size > 2**14 and all(part is ... or type(part) in (slice, int) for part in parts):
+        target = x[key]
+        if values.ndim <= target.ndim:
+            return assign(target, values)
+    x[key] = values
 
 
 def has_matmul_for(a: Data, b: Data, /) -> bool:

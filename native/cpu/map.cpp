@@ -85,7 +85,7 @@ bool run_map(const MapKernel& kernel, std::span<const View> inputs, std::span<co
              }
              const Strided to = tile.at[output_slot];
              Scratch::Buffers& buffers = scratch.buffers[output_slot];
-             panel.output = flattens ? Rows{writer.prepare_dense(to, tile.rows, tile.columns, buffers), 0}
+             panel.output = flattens ? writer.prepare_dense(to, tile.rows, tile.columns, buffers)
                                      : writer.prepare(to, tile.columns, buffers);
              kernel.run(panel);
              writer.commit(panel.output, to, tile.rows, tile.columns, buffers);

@@ -53,6 +53,7 @@ class Mesh {
   }
 
   Size elements() const { return elements_; }
+  bool transposes() const { return transposes_; }
 
   Loop rows, columns;
 

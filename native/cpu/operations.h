@@ -31,6 +31,13 @@ void look_up(const char* table, const View& input, const View& output);
 
 void cast(const View& input, const View& output);
 
+// The parts have the output's shape but for `axis`.
+void concat(std::span<const View> parts, int axis, const View& output);
+
+// Element i of an aligned vector becomes start + i * step, computed in the dtype of `rule`, which holds the
+// two.
+void fill_ramp(const View& rule, const View& output);
+
 // Of two matrices, read as float32. The output is not empty.
 void matmul(const View& a, const View& b, const View& output);
 

@@ -55,22 +55,22 @@ Rows Stage::prepare(Strided to, Size columns, Scratch::Buffers& buffers) const {
   return {buffers.first, columns * from_size_};
 }
 
-char* Stage::prepare_dense(Strided to, Size rows, Size columns, Scratch::Buffers& buffers) const {
-  return is_direct(to.column_stride) && (rows == 1 || to.row_stride == columns * to_size_) ? to.data
-                                                                                           : buffers.first;
+Rows Stage::prepare_dense(Strided to, Size rows, Size columns, Scratch::Buffers& buffers) const {
+  const bool fits = is_direct(to.column_stride) && (rows == 1 || to.row_stride == columns * to_size_);
+  return {fits ? to.data : buffers.first, columns * from_size_};
 }
 
 void Stage::commit(Rows written, Strided to, Size rows, Size columns, Scratch::Buffers& buffers) const {
   if (written.data == to.data) return;
   if (converts()) {
     const Rows target = {to.data, to.row_stride};
-    written.stride = columns * from_size_;
     if (to.column_stride == to_size_ && can_cast(target, to_size_, rows, columns))
       return cast_rows(written, target, rows, columns);
-    casts_[0](written.data, buffers.second, rows * columns);
-    written.data = buffers.second;
+    const Rows dense = {buffers.second, columns * to_size_};
+    cast_rows(written, dense, rows, columns);
+    written = dense;
   }
-  kernels().copy(to_size_)({written.data, columns * to_size_, to_size_}, to, rows, columns);
+  kernels().copy(to_size_)({written.data, written.stride, to_size_}, to, rows, columns);
 }
 
 void PanelShape::choose_loops(Plan& plan, Size long_along) {

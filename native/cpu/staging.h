@@ -54,7 +54,7 @@ class Stage {
 
   // Where a kernel should put a tile, and what to call once it has.
   Rows prepare(Strided to, Size columns, Scratch::Buffers&) const;
-  char* prepare_dense(Strided to, Size rows, Size columns, Scratch::Buffers&) const;
+  Rows prepare_dense(Strided to, Size rows, Size columns, Scratch::Buffers&) const;
   void commit(Rows written, Strided to, Size rows, Size columns, Scratch::Buffers&) const;
 
  private:

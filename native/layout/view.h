@@ -47,4 +47,10 @@ struct View {
   const Size* strides;  // In bytes.
 };
 
+static constexpr Size count_elements(const View& view) {
+  Size count = 1;
+  for (int axis = 0; axis < view.rank; ++axis) count *= view.shape[axis];
+  return count;
+}
+
 }  // namespace accarray

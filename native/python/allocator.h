@@ -33,20 +33,31 @@ PyDataMem_Handler memory_handler = {
     },
 };
 
-// NumPy keeps its allocator in a context variable. Returns the one that was there.
-nb::object use_our_allocator() {
-  static const nb::handle ours = owned(PyCapsule_New(&memory_handler, "mem_handler", nullptr)).release();
-  return owned(PyDataMem_SetHandler(ours.ptr()));
+// Enters a copy of a context, since only one thread at a time may be in each.
+class InContext {
+ public:
+  explicit InContext(nb::handle context) : copy(owned(PyContext_Copy(context.ptr()))) {
+    if (PyContext_Enter(copy.ptr()) < 0) throw nb::python_error();
+  }
+  ~InContext() { PyContext_Exit(copy.ptr()); }
+
+  const nb::object copy;
+};
+
+// NumPy keeps its allocator in a context variable. Entering a context is quicker than setting that.
+nb::handle allocating_context;
+
+nb::handle make_allocating_context() {
+  const InContext fresh(owned(PyContext_New()));
+  owned(PyDataMem_SetHandler(owned(PyCapsule_New(&memory_handler, "mem_handler", nullptr)).ptr()));
+  return allocating_context = fresh.copy.inc_ref();
 }
 
 // Returns `make()`, whose new arrays have about `bytes`. For small ones, NumPy's own allocator is faster.
 template <class Make>
 nb::object with_our_allocator(std::uint64_t bytes, Make make) {
-  if (bytes < 1 << 16) return make();
-  struct Restore {
-    nb::object before;
-    ~Restore() { Py_XDECREF(PyDataMem_SetHandler(before.ptr())); }
-  } restore = {use_our_allocator()};
+  if (bytes < 1 << 14) return make();
+  const InContext ours(allocating_context);
   return make();
 }
 

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "python/operations.h"
+#include "python/moves.h"
 
 namespace accarray {
 namespace {
@@ -116,19 +116,17 @@ class MapCall {
   }
 
   void broadcast() {
-    for (std::size_t i = 0; i < operands_.size(); ++i) {
-      if (!views_[i].data || (out_.is_none() ? whole_.broadcast_with(arrays_[i]) : whole_.takes(arrays_[i])))
-        continue;
-      throw nb::value_error(("cannot broadcast shape " + arrays_[i].shape_text() +
-                             (out_.is_none() ? " with " : " into ") + whole_.shape_text())
-                                .c_str());
+    for (std::size_t i = 0; i < operands_.size() && out_.is_none(); ++i) {
+      if (views_[i].data && !whole_.broadcast_with(arrays_[i]))
+        throw nb::value_error(
+            ("cannot broadcast shape " + shape_text(arrays_[i]) + " with " + shape_text(whole_)).c_str());
     }
     for (std::size_t i = 0; i < operands_.size(); ++i) {
       if (!views_[i].data) {
         read_scalar(i);
         continue;
       }
-      arrays_[i].broadcast_with(whole_);
+      arrays_[i].broadcast_into(whole_);
       if (!can_use(operands_[i]) || (!out_.is_none() && whole_.may_overwrite(arrays_[i]))) {
         copies_[i] = cast(operands_[i], descr_of(operands_[i]));
         arrays_[i].read(copies_[i]);

@@ -1,5 +1,4 @@
-// Reductions, scans, sorts and casts: NumPy arrays in, NumPy arrays out. Callers have checked dtypes and
-// axes.
+// Reductions, scans, sorts and products of NumPy arrays. Callers have checked dtypes and axes.
 #pragma once
 
 #include "cpu/dispatch.h"
@@ -81,19 +80,6 @@ nb::object search_sorted(nb::handle haystack, nb::handle needles, bool after_equ
   });
 }
 
-nb::object take_along_axis(nb::handle array, nb::handle places, int axis) {
-  Operand starts(array), indices(places);
-  starts.check_axis(axis);
-  const Size length = std::exchange(starts.own_shape[axis], 1),
-             stride = std::exchange(starts.own_strides[axis], 0);
-  if (starts.rank != indices.rank || !starts.broadcast_with(indices))
-    throw nb::value_error(
-        ("indices of shape " + indices.shape_text() + " do not fit x's other axes").c_str());
-  indices.broadcast_with(starts);
-  Result result(indices, indices.shape, descr_of(array));
-  return result.fill(indices.size(), [&] { cpu::gather(starts, length, stride, indices, result); });
-}
-
 nb::object matmul(nb::handle first, nb::handle second, nb::handle dtype) {
   const Operand a(first), b(second);
   if (a.rank != 2 || b.rank != 2 || a.shape[1] != b.shape[0])
@@ -101,22 +87,6 @@ nb::object matmul(nb::handle first, nb::handle second, nb::handle dtype) {
   const Size shape[] = {a.shape[0], b.shape[1]};
   Result result({nullptr, a.dtype, 2, shape, zero_strides}, shape, dtype);
   return result.fill(a.size() + b.size(), [&] { cpu::matmul(a, b, result); });
-}
-
-nb::object cast(nb::handle array, nb::handle dtype) {
-  const Operand input(array);
-  Result result(input, input.shape, dtype);
-  return result.fill(input.size(), [&] { cpu::cast(input, result); });
-}
-
-void assign(nb::handle out, nb::handle array) {
-  Operand output(out), input(array);
-  if (!output.takes(input))
-    throw nb::value_error(
-        ("cannot broadcast shape " + input.shape_text() + " into " + output.shape_text()).c_str());
-  input.broadcast_with(output);
-  check_writeable(out);
-  if (input.size() > 0) run_released(input.size(), [&] { cpu::cast(input, output); });
 }
 
 }  // namespace

@@ -2,7 +2,7 @@
 // the kernel.
 #pragma once
 
-#include "python/array_fields.h"
+#include "python/array_type.h"
 #include "python/elementwise.h"
 
 namespace accarray {
@@ -30,7 +30,7 @@ struct Shortcut {
     PyObject *operand, *function, *dtype, *storage;
   } routes[dtype_count];
 
-  const Route& route_for(const ArrayFields& x) {
+  const Route& route_for(const Array& x) {
     Route& found = routes[int(dtype_of(descr_of(x.data)))];
     if (found.operand == x.dtype) return found;
     const nb::object chosen = nb::handle(route)(nb::handle(x.dtype));
@@ -40,7 +40,7 @@ struct Shortcut {
   }
 
   // Whether a scalar leaves the dtype as it is, and is in its range.
-  static bool is_plain_scalar(PyObject* object, const ArrayFields& x) {
+  static bool is_plain_scalar(PyObject* object, const Array& x) {
     const DType dtype = dtype_of(descr_of(x.data));
     const bool is_integer = PyLong_CheckExact(object);
     if (!is_integer && !PyFloat_CheckExact(object)) return false;
@@ -52,12 +52,12 @@ struct Shortcut {
   }
 
   // The first array, if the operands can take a route.
-  const ArrayFields* gather(PyObject* const* arguments, PyObject** data) const {
-    const ArrayFields* x = ArrayFields::of(arguments[0]);
-    if (!x) x = in_place ? nullptr : ArrayFields::of(arguments[operands - 1]);
+  const Array* gather(PyObject* const* arguments, PyObject** data) const {
+    const Array* x = Array::of(arguments[0]);
+    if (!x) x = in_place ? nullptr : Array::of(arguments[operands - 1]);
     if (!x || x->device != device) return nullptr;
     for (int i = 0; i < operands; ++i) {
-      const ArrayFields* array = ArrayFields::of(arguments[i]);
+      const Array* array = Array::of(arguments[i]);
       if (array ? array->dtype != x->dtype || array->device != device : !is_plain_scalar(arguments[i], *x))
         return nullptr;
       data[reflected ? 1 - i : i] = array ? array->data : arguments[i];
@@ -70,7 +70,7 @@ struct Shortcut {
       Shortcut& self = *reinterpret_cast<Shortcut*>(callable);
       PyObject* data[2];
       const bool fits = !names && PyVectorcall_NARGS(count) == self.operands;
-      const ArrayFields* x = fits ? self.gather(arguments, data) : nullptr;
+      const Array* x = fits ? self.gather(arguments, data) : nullptr;
       const Route* route = x ? &self.route_for(*x) : nullptr;
       if (!route || !route->function) return PyObject_Vectorcall(self.general, arguments, count, names);
       const nb::object result = !PyArray_Check(route->function)
@@ -78,8 +78,7 @@ struct Shortcut {
                                               descr_of(x->data), self.in_place ? x->data : Py_None)
                                           .run(route->storage)
                                     : look_up(route->function, x->data);
-      return self.in_place ? Py_NewRef(arguments[0])
-                           : ArrayFields::make(x->ob_base.ob_type, result.ptr(), route->dtype, self.device);
+      return self.in_place ? Py_NewRef(arguments[0]) : Array::make(result.ptr(), route->dtype, self.device);
     });
   }
 

@@ -12,6 +12,12 @@ namespace {
 
 constexpr Size zero_strides[max_rank] = {};
 
+std::string shape_text(const View& view) {
+  std::string text = "(";
+  for (int axis = 0; axis < view.rank; ++axis) text += (axis ? ", " : "") + std::to_string(view.shape[axis]);
+  return text + (view.rank == 1 ? ",)" : ")");
+}
+
 // Holds its own shape and strides, because another thread can reshape the array once the GIL is released.
 struct Operand : View {
   Operand() {}
@@ -28,31 +34,30 @@ struct Operand : View {
   }
   Operand(const Operand&) = delete;
 
-  Size size() const {
-    Size size = 1;
-    for (int axis = 0; axis < rank; ++axis) size *= shape[axis];
-    return size;
-  }
+  Size size() const { return count_elements(*this); }
 
   void check_axis(int axis) const {
     if (axis < 0 || axis >= rank) throw nb::index_error("axis is out of range");
-  }
-
-  std::string shape_text() const {
-    std::string text = "(";
-    for (int axis = 0; axis < rank; ++axis) text += (axis ? ", " : "") + std::to_string(shape[axis]);
-    return text + (rank == 1 ? ",)" : ")");
   }
 
   bool has_shape_of(const View& other) const {
     return std::equal(shape, shape + rank, other.shape, other.shape + other.rank);
   }
 
-  // Whether `other` broadcasts to this shape.
-  bool takes(const View& other) const {
-    return other.rank <= rank &&
-           std::equal(other.shape, other.shape + other.rank, shape + rank - other.rank,
-                      [](Size theirs, Size own) { return theirs == 1 || theirs == own; });
+  // Takes on another shape. Throws if this one does not broadcast to it.
+  void broadcast_into(const View& other) {
+    if (rank > other.rank || !std::equal(shape, shape + rank, other.shape + other.rank - rank,
+                                         [](Size own, Size theirs) { return own == 1 || own == theirs; }))
+      throw nb::value_error(
+          ("cannot broadcast shape " + shape_text(*this) + " into " + shape_text(other)).c_str());
+    broadcast_with(other);
+  }
+
+  // Turns a vector into an array whose other axes have one element.
+  void stand_on_axis(int axis, int new_rank) {
+    add_leading_axes(new_rank - 1);
+    std::swap(own_shape[axis], own_shape[rank - 1]);
+    std::swap(own_strides[axis], own_strides[rank - 1]);
   }
 
   // Widens this shape to take in another. False if they do not broadcast.

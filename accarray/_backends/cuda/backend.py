@@ -8,7 +8,7 @@ import cupy
 import cupyx
 import numpy as np
 
-from .. import Data, Operand, Storage
+from .. import Data, Operand, Shape, Storage
 from .kernels import INT64, Kernels, address, check_writeable
 
 # CuPy's own kernels flush float32 subnormals to zero, so they get float64.
@@ -27,6 +27,11 @@ class _OnDevice:
     def __getattr__(self, name: str) -> Any:
         found = self._replaced[name] if name in self._replaced else getattr(self._module, name)
         return functools.partial(self._backend.quietly, found) if callable(found) else found
+
+
+def _plain(x: Data) -> Data:
+    """For a function that only moves elements: CuPy knows uint16 better than bfloat16."""
+    return x.view(np.uint16) if x.dtype.name == "bfloat16" else x
 
 
 def _cholesky(x: Data, upper: bool) -> Any:
@@ -68,7 +73,6 @@ class CudaBackend(Kernels):
             fft=_OnDevice(self, cupy.fft),
             bincount=_bincount,
             isin=lambda x, candidates: cupy.isin(self._widened(x), self._widened(candidates)),
-            take=self._checking_indices(cupy.take),
         )
 
     def quietly(self, function: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
@@ -148,16 +152,39 @@ class CudaBackend(Kernels):
         found = self.reduce(extreme, part, 2**part.ndim - 1, False, part.dtype, part.dtype, 0.0, None)
         return [min(int(found.item()), 2**63 - 1)]
 
-    def _checking_indices(self, function: Callable[..., Any]) -> Callable[..., Any]:
-        def take(x: Data, indices: Data, axis: int) -> Any:
-            self._checked_key(x, (*[slice(None)] * axis, indices))
-            return function(x, indices, axis)
+    def _taking(self, function: Callable[..., Any], x: Data, indices: Data, axis: int) -> Data:
+        self._checked_key(x, (*[slice(None)] * axis, indices))
+        taken: Data = self.quietly(
+            function, _plain(x), self.cast(indices, INT64) if indices.dtype.kind == "u" else indices, axis
+        )
+        return taken.view(x.dtype)
 
-        return take
+    def take(self, x: Data, indices: Data, axis: int, /) -> Data:
+        return self._taking(cupy.take, x, indices, axis)
 
     def take_along_axis(self, x: Data, indices: Data, axis: int, /) -> Data:
-        taken: Data = self.quietly(self._checking_indices(cupy.take_along_axis), x, indices, axis)
-        return taken
+        return self._taking(cupy.take_along_axis, x, indices, axis)
+
+    def empty(self, shape: Shape, dtype: Storage, /) -> Data:
+        made: Data = self.library.empty(shape, dtype)
+        return made
+
+    def broadcast_to(self, x: Data, shape: Shape, /) -> Data:
+        view: Data = self.library.broadcast_to(x, shape)
+        return view
+
+    def concat(self, parts: list[Data], axis: int, dtype: Storage, /) -> Data:
+        plain = [_plain(x if x.dtype == dtype else self.cast(x, dtype)) for x in parts]
+        joined: Data = self.library.concatenate(plain, axis)
+        return joined.view(dtype)
+
+    def fill_ramp(self, out: Data, start_and_step: Data, /) -> None:
+        wide, (start, step) = start_and_step.dtype, start_and_step.tolist()
+        values = self.library.arange(out.size, dtype=wide)
+        with self.current():
+            values *= step
+            values += start
+        self.assign(out, values)
 
     def get_item(self, x: Data, key: Any, /) -> Data:
         parts = self._checked_key(x, key)
