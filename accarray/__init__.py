@@ -46,9 +46,6 @@ from ._dtypes import (
 from ._elementwise.arithmetic import (
     abs,
     add,
-    addcdiv,
-    addcmul,
-    clip,
     copysign,
     divide,
     floor_divide,
@@ -96,6 +93,7 @@ from ._elementwise.elementary import (
     tanh,
     trunc,
 )
+from ._elementwise.fused import addcdiv, addcmul, clip
 from ._elementwise.logic import (
     bitwise_and,
     bitwise_invert,

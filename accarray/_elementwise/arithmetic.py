@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from .._apply import cast, checked, copied, wrap
+from .._apply import checked, copied, wrap
 from .._array import Array
 from .._backends import Operand
 from .._creation import asarray
@@ -22,7 +22,16 @@ from .._dtypes import (
     float64,
 )
 from .._promotion import AS_FLOATING, as_scalar
-from .dispatch import REAL_FLOATS, UNCHANGED, Binary, Route, Unary, Value, check_dtype, gather, run_kernel
+from .dispatch import (
+    REAL_FLOATS,
+    UNCHANGED,
+    Binary,
+    Route,
+    Unary,
+    Value,
+    gather,
+    run_kernel,
+)
 
 
 def _is_real(operand: Any) -> bool:
@@ -190,51 +199,3 @@ def square(x: Array, /) -> Array:
 def reciprocal(x: Array, /) -> Array:
     """1 / x."""
     return DIVIDE.apply(1.0, checked("reciprocal", x))
-
-
-def clip(x: Array, /, min: Value | None = None, max: Value | None = None) -> Array:
-    """x limited to [min, max], or NaN where any of the three is. Integers with float bounds give floats."""
-    x = checked("clip", x, REAL)
-    bounds = [bound for bound in (min, max) if bound is not None]
-    operands, dtype, device = gather("clip", x, *bounds)
-    check_dtype("clip", dtype, REAL)
-    result = x._dtype if x._dtype.kind == "f" or dtype.kind != "f" else dtype
-    if not bounds:
-        return copied(x)
-    if dtype.kind == "f":
-        kernel = "minimum" if min is None else "maximum" if max is None else "clip"
-        return Array(
-            device._backend.map(kernel, operands, dtype._storage, result._storage, None), result, device
-        )
-    low, high = (None if min is None else operands[1]), (None if max is None else operands[-1])
-    return cast(wrap(device._backend.library.clip(x._data, low, high), device), result)
-
-
-def _add_scaled(name: str, combine: Binary, x: Value, a: Value, b: Value, value: Scalar) -> Array:
-    factor = as_scalar(value)
-    if factor is None:
-        raise TypeError(f"value must be a scalar, not {type(value).__name__}")
-    operands, dtype, device = gather(name, x, a, b, factor)
-    check_dtype(name, dtype, NUMERIC)
-    dtype = combine.computes_in[dtype]
-    if dtype in REAL_FLOATS:
-        return run_kernel(name, operands, dtype, device)
-
-    def widened(operand: Value) -> Array:
-        array = asarray(operand, device=device)
-        return cast(
-            array, dtype if dtype.kind != "c" else complex128 if array._dtype.kind == "c" else float64
-        )
-
-    term = combine.apply(widened(a), widened(b))
-    return cast(ADD.apply(widened(x), MULTIPLY.apply(term, factor)), dtype)
-
-
-def addcmul(x: Value, a: Value, b: Value, /, *, value: Scalar = 1) -> Array:
-    """x + value * a * b, computed wide and rounded once."""
-    return _add_scaled("addcmul", MULTIPLY, x, a, b, value)
-
-
-def addcdiv(x: Value, a: Value, b: Value, /, *, value: Scalar = 1) -> Array:
-    """x + value * a / b, computed wide and rounded once."""
-    return _add_scaled("addcdiv", DIVIDE, x, a, b, value)

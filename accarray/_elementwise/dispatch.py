@@ -77,7 +77,9 @@ class Function:
         """Where `general` would send operands of this dtype on the CPU, if it would do nothing else."""
         if dtype not in self.category.dtypes or self.computes_in[dtype] is not dtype:
             return None
-        return self.name if dtype in self.native else getattr(np, self.ufunc), self.gives[dtype]
+        if dtype in self.native:
+            return self.name, self.gives[dtype]
+        return (getattr(np, self.ufunc), self.gives[dtype]) if self.operands <= 2 else None
 
     def run(
         self,

@@ -35,7 +35,15 @@ const std::vector<InstructionSet> available = [] {
   return sets;
 }();
 
-InstructionSet chosen = available.back();
+bool is_zen_4() {
+#if defined(__x86_64__)
+  return __builtin_cpu_is("amdfam19h") && available.size() == 3;
+#else
+  return false;
+#endif
+}
+
+InstructionSet chosen = available.back(), converting = is_zen_4() ? available[1] : chosen;
 
 }  // namespace
 
@@ -51,7 +59,7 @@ void use_instruction_set(const std::string& name) {
   std::string names;
   for (const InstructionSet& set : available) {
     if (set.name == name) {
-      chosen = set;
+      chosen = converting = set;
       return;
     }
     names += (names.empty() ? "" : ", ") + std::string(set.name);
@@ -61,13 +69,9 @@ void use_instruction_set(const std::string& name) {
 
 const Kernels& kernels() { return *chosen.kernels; }
 
-bool compresses_slowly() {
-#if defined(__x86_64__)
-  return __builtin_cpu_is("amdfam19h") && __builtin_cpu_supports("avx512f");
-#else
-  return false;
-#endif
-}
+const Kernels& converting_kernels() { return *converting.kernels; }
+
+bool compresses_slowly() { return is_zen_4(); }
 
 DType wider(DType dtype) {
   using enum DType;

@@ -18,6 +18,10 @@ void use_instruction_set(const std::string& name);
 
 const Kernels& kernels();
 
+// Zen 4 converts two 256-bit vectors faster than one of 512 bits. These are the kernels for loops that do
+// little else, unless an instruction set has been asked for.
+const Kernels& converting_kernels();
+
 // Zen 4 does in microcode the compressing store that an AVX-512 quicksort is made of.
 bool compresses_slowly();
 

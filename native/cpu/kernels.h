@@ -45,7 +45,7 @@ struct ReduceKernel {
   DType input, output;
   StateSize state;
   int operands;
-  bool positional, checks_range;
+  bool positional, checks_range, mostly_converts;
   void (*reset)(States, Size count);
   // Each row goes into one state; each column goes into one state.
   void (*rows)(const ReducePanel&, States, Arguments);

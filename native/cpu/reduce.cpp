@@ -168,7 +168,9 @@ class Reducer {
 
 void reduce(const char* name, std::span<const View> inputs, DType operand, Axes axes, double parameter,
             const View& output) {
-  const ReduceKernel& kernel = find_kernel(kernels().reductions, name, operand);
+  const ReduceKernel& usual = find_kernel(kernels().reductions, name, operand);
+  const ReduceKernel& kernel =
+      usual.mostly_converts ? find_kernel(converting_kernels().reductions, name, operand) : usual;
   if (std::ssize(inputs) != kernel.operands)
     throw std::invalid_argument("these are not this reduction's operands");
   if (!Reducer(kernel, inputs, operand, axes, parameter, output).run())

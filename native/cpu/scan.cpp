@@ -39,6 +39,8 @@ class Scanner {
   }
 
  private:
+  static constexpr Size enough_groups = 32;
+
   bool is_direct(const Loop& loop) const {
     return reader_.is_direct(loop.stride[0]) && writer_.is_direct(loop.stride[output_slot]);
   }
@@ -58,10 +60,13 @@ class Scanner {
         std::min<Size>(8, shape.across.extent * size_of(kernel_.dtype) / least_strip_bytes) / 2 * 2;
     if (!shape.lines_are_rows && strips > 0 && plan_.across.iterations() < 8)
       shape.across_tile = std::min(shape.across_tile, round_up(divide_up(shape.across.extent, strips), 32));
+    // Long rows are shared out whole if there are enough, and one at a time if not.
+    if (shape.lines_are_rows && shape.along.extent >= 32 * max_scan_chunks)
+      shape.across_tile = std::clamp<Size>(shape.across.extent / enough_groups, 1, shape.across_tile);
     // Fine steps make even chunks.
     const Size fine_step = round_up(divide_up(shape.along.extent, 4 * max_scan_chunks), 32);
     if (shape.along.extent >= 32 * max_scan_chunks &&
-        plan_.across.iterations() * shape.across.extent < 32 * shape.across_tile) {
+        plan_.across.iterations() * shape.across.extent < enough_groups * shape.across_tile) {
       shape.along_tile =
           std::min(shape.along_tile, std::max(fine_step, round_up(2048 / shape.across_tile + 1, 32)));
     }
@@ -69,7 +74,7 @@ class Scanner {
   }
 
   Size count_chunks() const {
-    constexpr Size enough_groups = 32, chunk_elements = 4000;
+    constexpr Size chunk_elements = 4000;
     if (groups_.count() >= enough_groups || group_elements_ * groups_.count() < 2 * task_elements) return 1;
     const Size affordable = (1 << 19) / (3 * layout_.bytes * groups_.count());
     return std::max<Size>(

@@ -47,7 +47,16 @@ bool Stage::can_cast(Rows tile, Size item, Size rows, Size columns) const {
 void Stage::cast_rows(Rows from, Rows to, Size rows, Size columns) const {
   if (from.stride == columns * from_size_ && to.stride == columns * via_size_)
     return casts_[0](from.data, to.data, rows * columns);
-  for (Size i = 0; i < rows; ++i) casts_[0](from.data + i * from.stride, to.data + i * to.stride, columns);
+  // Pieces of distant rows are too short for the hardware's prefetcher, so fetch those of the next tile.
+  auto prefetch = [&](Rows side, Size row, Size bytes) {
+    for (Size byte = 0; side.stride > 2 * bytes && bytes <= 1024 && byte < bytes + 63; byte += 64)
+      __builtin_prefetch(side.data + (rows + row) * side.stride + byte, 0, 2);
+  };
+  for (Size i = 0; i < rows; ++i) {
+    prefetch(from, i, columns * from_size_);
+    prefetch(to, i, columns * via_size_);
+    casts_[0](from.data + i * from.stride, to.data + i * to.stride, columns);
+  }
 }
 
 Rows Stage::prepare(Strided to, Size columns, Scratch::Buffers& buffers) const {

@@ -64,6 +64,8 @@ cpu::Scalar scalar_of(PyObject* number) {
 // The operands of one call, broadcast to one shape. Each is an array or a Python number.
 class MapCall {
  public:
+  static constexpr std::size_t max_operands = 4;
+
   // `function` is a kernel's name or a ufunc. `out` is None, or the array to write.
   MapCall(nb::handle function, std::span<PyObject* const> operands, nb::handle operand, nb::handle out)
       : function_(function), operands_(operands), operand_(operand), out_(out) {
@@ -97,8 +99,6 @@ class MapCall {
   }
 
  private:
-  static constexpr std::size_t max_operands = 4;
-
   // NumPy's loops need aligned elements.
   bool can_use(nb::handle array) const { return !loop_ || PyArray_ISALIGNED(as_array(array)); }
 

@@ -54,7 +54,7 @@ struct Shortcut {
   // The first array, if the operands can take a route.
   const Array* gather(PyObject* const* arguments, PyObject** data) const {
     const Array* x = Array::of(arguments[0]);
-    if (!x) x = in_place ? nullptr : Array::of(arguments[operands - 1]);
+    if (!x && operands == 2 && !in_place) x = Array::of(arguments[1]);
     if (!x || x->device != device) return nullptr;
     for (int i = 0; i < operands; ++i) {
       const Array* array = Array::of(arguments[i]);
@@ -68,7 +68,7 @@ struct Shortcut {
   static PyObject* call(PyObject* callable, PyObject* const* arguments, size_t count, PyObject* names) {
     return raising_in_python([&] {
       Shortcut& self = *reinterpret_cast<Shortcut*>(callable);
-      PyObject* data[2];
+      PyObject* data[MapCall::max_operands];
       const bool fits = !names && PyVectorcall_NARGS(count) == self.operands;
       const Array* x = fits ? self.gather(arguments, data) : nullptr;
       const Route* route = x ? &self.route_for(*x) : nullptr;
@@ -92,8 +92,9 @@ struct Shortcut {
                                      &self->general, &self->route, &self->device, &self->operands,
                                      &self->reflected, &self->in_place))
       return nullptr;
-    if (self->operands != 2 && (self->operands != 1 || self->reflected))
-      return PyErr_Format(PyExc_ValueError, "a shortcut has one operand or two");
+    if (self->operands < 1 || self->operands > int(MapCall::max_operands) ||
+        (self->reflected && self->operands != 2))
+      return PyErr_Format(PyExc_ValueError, "a shortcut has one to four operands, and two if reflected");
     for (PyObject* held : {self->general, self->route, self->device}) Py_INCREF(held);
     self->entry = call;
     return made.release().ptr();

@@ -34,10 +34,32 @@ struct Octaves {
   V k, rest;
 };
 
+// Minimax for 2^r, to 2^-34.
+constexpr double exp2_term(int i) {
+  constexpr double terms[] = {1,
+                              0.693147180704533,
+                              0.2402265106656376,
+                              0.055504103659886936,
+                              0.00961803813163411,
+                              0.001333393505663709,
+                              0.00015466756463598883,
+                              1.5196156581942313e-05};
+  return terms[i];
+}
+
+// e^x in float64, for an x that was a half.
+template <class V>
+V wide_exp_of_half(V x) {
+  const V limited = clamp(x, -700, 700), log2_e = splat<V>(1.4426950408889634);
+  const V k = multiply_add(limited, log2_e, splat<V>(rounder<V>));
+  const V fraction = polynomial<0, 7, exp2_term>(multiply_add(limited, log2_e, rounder<V> - k));
+  return reinterpret<double>(reinterpret<u64>(fraction) + (reinterpret<u64>(k) << fraction_bits<V>));
+}
+
 // e^x. In float64 it has 24 bits to spare for a result of `bytes` bytes, or else as many as there are.
 template <int bytes, class V>
 V exponential(V x) {
-  constexpr int degree = is_single<V> ? 6 : bytes == 2 ? 9 : bytes == 4 ? 12 : 13;
+  constexpr int degree = is_single<V> ? 6 : bytes < 8 ? 12 : 13;
   // Narrow results cannot tell e^-700 from 0, and need not pay for subnormals.
   constexpr bool stays_normal = bytes < 8 && !is_single<V>;
   constexpr LaneOf<V> limit = is_single<V> ? 110 : stays_normal ? 700 : 800;

@@ -53,7 +53,7 @@ struct Exponentials : Values {
 
   template <class V>
   static Fields<V, 1> of(Fields<V, 1> x, double) {
-    return {x[0] == -infinity ? V{} : exponential<sizeof(T)>(x[0])};
+    return {x[0] == -infinity ? V{} : is_half<T> ? wide_exp_of_half(x[0]) : exponential<sizeof(T)>(x[0])};
   }
 };
 
@@ -74,7 +74,7 @@ struct DirectLogSumExp : Summation<T, Exponentials<T>> {
       log = magnitude(log) < Lane(0x1p-14) ? (log + Lane(0.75)) - Lane(0.75) : log;
     } else {
       // Near 0 the sum's absolute error shows, though not above float16's least step.
-      is_doubtful = is_doubtful || magnitude(log) < Lane(0x1p-20);
+      is_doubtful = is_doubtful || magnitude(log) < Lane(is_half<T> ? 0x1p-18 : 0x1p-20);
     }
     return log + raise_overflow(is_doubtful, magnitude(log));
   }

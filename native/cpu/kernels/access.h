@@ -12,6 +12,11 @@ constexpr int interleaved(int i) {
   return half * count / 2 + i / 2 + i % 2 * count;
 }
 
+template <int count>
+constexpr int evens_then_odds(int i) {
+  return 2 * i % count + 2 * i / count;
+}
+
 template <class V>
 Fields<V, 2> split_parts(V low, V high) {
   constexpr int n = lanes_of<V>;
@@ -41,10 +46,12 @@ template <class T, bool arithmetic, class V>
 Stored<T, V> encode(V v) {
   if constexpr (!is_half<T>)
     return narrow_lanes<T>(v);
-  else if constexpr (same<LaneOf<V>, float>)
+  else if constexpr (same<V, Native<float>>)
     return narrow_to_halves<T, arithmetic>(v);
+  else if constexpr (same<V, HalfOfFloats>)
+    return narrow_to_few_halves<T, arithmetic>(v);
   else
-    return narrow_to_few_halves<T, arithmetic>(narrow_lanes<float>(rounded_for_half(v)));
+    return encode<T, arithmetic>(narrow_lanes<float>(rounded_for_half(v)));
 }
 
 // A vector's worth of elements of type T, part by part.
@@ -98,15 +105,30 @@ One load_one(const char* from) {
   return widen_lanes<LaneOf<One>>(read<Like<T, One>>(from));
 }
 
-// Two bfloat16 share a 32-bit lane, and part with no shuffle: into the even elements and the odd ones.
-inline Fields<Native<float>, 2> load_pairs(const char* from, Size count) {
-  const auto pairs = read_first<Native<u32>>(from, count * sizeof(BFloat16));
-  return {reinterpret<float>(pairs << 16), reinterpret<float>(pairs & 0xFFFF0000)};
+// Twice as many halves as V has lanes, as the even elements and the odd ones. Two bfloat16 share a 32-bit
+// lane, and part with no shuffle.
+template <class T, class V>
+Fields<V, 2> load_pairs(const char* from, Size count) {
+  if constexpr (same<T, BFloat16>) {
+    const auto pairs = read_first<Like<u32, V>>(from, count * sizeof(T));
+    return {widen_lanes<LaneOf<V>>(reinterpret<float>(pairs << 16)),
+            widen_lanes<LaneOf<V>>(reinterpret<float>(pairs & 0xFFFF0000))};
+  } else {
+    const auto floats = load_first<T, Native<float>>(from, count)[0];
+    const auto parted = shuffle<lanes<float>, evens_then_odds<lanes<float>>>(floats, floats);
+    return {widen_lanes<double>(half_of<0>(parted)), widen_lanes<double>(half_of<1>(parted))};
+  }
 }
 
-inline void store_pairs(char* to, Native<float> even, Native<float> odd, Size count) {
-  write_first(to, pair_up(BFloat16::round_arithmetic(even), BFloat16::round_arithmetic(odd)),
-              count * sizeof(BFloat16));
+template <class T, class V>
+void store_pairs(char* to, V even, V odd, Size count) {
+  const auto first = narrow_lanes<float>(even), second = narrow_lanes<float>(odd);
+  if constexpr (same<T, BFloat16>) {
+    write_first(to, round_pairs(first, second), count * sizeof(T));
+  } else {
+    const auto floats = shuffle<lanes<float>, interleaved<lanes<double>, 0>>(first, second);
+    write_first(to, narrow_to_halves<T, true>(floats), count * sizeof(T));
+  }
 }
 
 // V is a vector or a scalar, and `index` counts its lanes.

@@ -38,7 +38,7 @@ struct MapLoop {
   template <class E>
   static void load_step(Value (&x)[2], const char* from, Size count) {
     if constexpr (paired) {
-      const auto pairs = load_pairs(from, count);
+      const auto pairs = load_pairs<T, V>(from, count);
       x[0] = {pairs[0]};
       x[1] = {pairs[1]};
     } else {
@@ -58,7 +58,7 @@ struct MapLoop {
 
   static void store_step(char* to, auto first, auto second, Size count) {
     if constexpr (paired) {
-      store_pairs(to, first[0], second[0], count);
+      store_pairs<T>(to, first[0], second[0], count);
     } else if constexpr (Op::compares) {
       write_first(to, booleans(first[0], second[0]), count);
     } else {

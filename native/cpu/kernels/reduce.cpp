@@ -46,7 +46,7 @@ constinit const Family<ReduceKernel> reductions[] = {
     {"p_norm", of<PNorm, double, c128>},
     {"nansum", of<Nansum, BFloat16, Float16, float, double, c128, i64, u64>},
     {"nanmean", of<Nanmean, float, double, c128>},
-    {"logsumexp", of<Logsumexp, float, double>},
+    {"logsumexp", of<Logsumexp, BFloat16, Float16, float, double>},
     {},
 };
 

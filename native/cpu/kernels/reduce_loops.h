@@ -107,8 +107,8 @@ struct ReduceLoops {
     if constexpr (same<T, BFloat16> && same<V, Native<float>> && !Op::positional) {
       return make_fields<Op::operands>([&](int operand) {
         const Rows& input = panel.input[operand];
-        return load_pairs(input.data + row * input.stride + (column + i / 2 * 2 * width) * item,
-                          2 * width)[i % 2];
+        return load_pairs<T, V>(input.data + row * input.stride + (column + i / 2 * 2 * width) * item,
+                                2 * width)[i % 2];
       });
     } else {
       return fetch(panel, row, column + i * width, position + LaneOf<V>(i * width));
@@ -269,6 +269,8 @@ constexpr ReduceKernel reduce_kernel = {
     .operands = Op::operands,
     .positional = Op::positional,
     .checks_range = Op::checks_range,
+    .mostly_converts = Op::fields == 1 && !Op::checks_range && (same<T, Float16> || same<T, float>) &&
+                       sizeof(T) < sizeof(typename Op::Lane),
     .reset = reset_states<typename Op::Accumulation, TotalLane<Op>, streams>,
     .rows = Loops::rows,
     .columns = Loops::columns,

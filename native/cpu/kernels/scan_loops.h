@@ -40,11 +40,18 @@ struct ScanLoops {
     }
   };
 
-  static void emit(char* to, State prefix, Size count) { store_first<T, true>(to, op.finish(prefix), count); }
+  static void emit(char* to, State prefix, Size count) {
+    if constexpr (is_half<T>)  // Halves may accumulate in float32, so a wider prefix may end there.
+      store_first<T, true>(to, Fields<Like<float, V>, 1>{narrow_lanes<float>(op.finish(prefix)[0])}, count);
+    else
+      store_first<T, true>(to, op.finish(prefix), count);
+  }
 
   // Consecutive elements in a lane.
-  static constexpr int depth = same<T, BFloat16> && same<Lane, float> ? 2 : 1;
+  static constexpr int depth = same<T, BFloat16> || (is_half<T> && same<Lane, double>) ? 2 : 1;
   static constexpr Size step = depth * width;
+  // If the result need not be monotone, only the odd elements go through the network.
+  static constexpr bool evens_follow = depth == 2 && !Op::blocked;
   // Shuffles within these many lanes are the cheap ones.
   static constexpr int segment = vector_bytes == 64 ? width : 16 / sizeof(Lane);
 
@@ -52,7 +59,7 @@ struct ScanLoops {
     if constexpr (depth == 1) {
       x[0] = op.lift(load_first<T, V>(from, count));
     } else {
-      const auto pairs = load_pairs(from, count);
+      const auto pairs = load_pairs<T, V>(from, count);
       for (int i = 0; i < depth; ++i) x[i] = op.lift(Fields<V, 1>{pairs[i]});
     }
     for (int i = 0; i < depth && count < step; ++i) {
@@ -64,7 +71,7 @@ struct ScanLoops {
     if constexpr (depth == 1) {
       emit(to, x[0], count);
     } else {
-      store_pairs(to, op.finish(x[0])[0], op.finish(x[1])[0], count);
+      store_pairs<T>(to, op.finish(x[0])[0], op.finish(x[1])[0], count);
     }
   }
 
@@ -92,7 +99,7 @@ struct ScanLoops {
     const State identity = Op::template identity<V>();
     State x[steps][depth], totals[steps];
     auto add = [&](int i, State earlier) {
-      unrolled<depth>([&](int j) { x[i][j] = Op::combine(earlier, x[i][j]); });
+      for (int j = evens_follow; j < depth; ++j) x[i][j] = Op::combine(earlier, x[i][j]);
     };
     unrolled<steps>([&](int i) {
       load_step(x[i], from + i * step * item, count);
@@ -113,20 +120,25 @@ struct ScanLoops {
       });
     });
     unrolled<steps>([&](int i) {
-      unrolled<depth>([&](int j) { x[i][j] = follow(progress.run, x[i][j]); });
+      if constexpr (evens_follow) {
+        const State earlier = progress.prefix(progress.run);
+        x[i][1] = Op::combine(earlier, x[i][1]);
+        x[i][0] = Op::combine(shuffle_fields<lanes_from<width - 1>>(earlier, x[i][1]), x[i][0]);
+      } else {
+        unrolled<depth>([&](int j) { x[i][j] = follow(progress.run, x[i][j]); });
+      }
       // The same bits as the last lane has now, but with no shuffle in the chain from step to step.
       progress.run = Op::combine(progress.run, totals[i]);
     });
-    if constexpr (emits) {
+    if constexpr (emits && !evens_follow)
       unrolled<steps * depth>(
           [&](int i) { x[i / depth][i % depth] = progress.prefix(x[i / depth][i % depth]); });
-      unrolled<steps>([&](int i) { emit_step(to + i * step * item, x[i], count); });
-    }
+    if constexpr (emits) unrolled<steps>([&](int i) { emit_step(to + i * step * item, x[i], count); });
   }
 
   template <bool emits>
   [[gnu::flatten]] static void rows(const ScanPanel& shared_panel, const ScanStates& shared_states) {
-    constexpr int steps = Op::fields == 1 ? 4 : 1;
+    constexpr int steps = Op::fields == 1 ? (vector_bytes == 64 ? 8 : 4) : 1;
     const ScanPanel panel = in_lanes<streams>(shared_panel);
     const ScanStates states = shared_states;
     for (Size row = 0; row < panel.rows; ++row) {

@@ -262,13 +262,28 @@ HalfOfFloats widen_few_halves(FewHalfBits bits) {
 #endif
 }
 
-// The upper halves of the lanes of `even` and `odd`, alternating.
+template <int count, int half>
+constexpr int halves_of_pairs(int i) {
+  return i / 2 * 2 + half + i % 2 * count;
+}
+
+// The lanes of `even` and `odd` as bfloat16, alternating. Any NaN was computed from halves.
 template <class V>
-V pair_up(V even, V odd) {
-#if defined(ACCARRAY_AVX2)
-  return V(_mm256_blend_epi16(__m256i(even >> 16), __m256i(odd), 0xAA));
+Like<u32, V> round_pairs(V even, V odd) {
+#if defined(ACCARRAY_AVX512)
+  // Both are rounded at once, in 16-bit lanes: up where the lower half is over a tie, or at an odd one.
+  constexpr int n = 2 * lanes_of<V>;
+  using Halves = Vector<u16, n>;
+  const Halves upper = shuffle<n, halves_of_pairs<n, 1>>(Halves(even), Halves(odd)),
+               lower = shuffle<n, halves_of_pairs<n, 0>>(Halves(even), Halves(odd));
+  return Like<u32, V>((lower | (upper & 1)) > 0x8000 ? upper + 1 : upper);
 #else
-  return even >> 16 | (odd & 0xFFFF0000);
+  const auto first = BFloat16::round_arithmetic(even) >> 16, second = BFloat16::round_arithmetic(odd);
+#if defined(ACCARRAY_AVX2)
+  if constexpr (sizeof(V) == 32)
+    return Like<u32, V>(_mm256_blend_epi16(__m256i(first), __m256i(second), 0xAA));
+#endif
+  return first | (second & 0xFFFF0000);
 #endif
 }
 
@@ -311,7 +326,9 @@ HalfBits narrow_to_halves(Native<float> v) {
 #endif
   } else {
 #if defined(ACCARRAY_AVX512)
-    return HalfBits(_mm512_cvtps_ph(v, _MM_FROUND_TO_NEAREST_INT));
+    HalfBits narrowed;  // Raises no flags, as in narrow_lanes. g++ 12 has no intrinsic for that.
+    asm("vcvtps2ph $0, %{sae%}, %1, %0" : "=v"(narrowed) : "v"(v));
+    return narrowed;
 #elif defined(ACCARRAY_AVX2)
     return HalfBits(_mm256_cvtps_ph(v, _MM_FROUND_TO_NEAREST_INT));
 #elif defined(ACCARRAY_NEON)
@@ -325,11 +342,8 @@ HalfBits narrow_to_halves(Native<float> v) {
 template <class Half, bool arithmetic>
 FewHalfBits narrow_to_few_halves(HalfOfFloats v) {
 #if defined(ACCARRAY_AVX512)
-  if constexpr (same<Half, Float16>) {
-    __m256i narrowed;  // Raises no flags, as in narrow_lanes. g++ 12 has no intrinsic for that.
-    asm("vcvtps2ph $0, %{sae%}, %1, %0" : "=v"(narrowed) : "v"(_mm512_zextps256_ps512(v)));
-    return FewHalfBits(_mm256_castsi256_si128(narrowed));
-  }
+  if constexpr (same<Half, Float16>)
+    return half_of<0>(narrow_to_halves<Half, arithmetic>(_mm512_zextps256_ps512(v)));
   return convert<u16>((arithmetic ? BFloat16::round_arithmetic(v) : BFloat16::round(v)) >> 16);
 #else
   return half_of<0>(narrow_to_halves<Half, arithmetic>(concatenate(v, v)));
