@@ -11,7 +11,19 @@ from ._apply import checked, checked_matrices, common_device, from_numpy
 from ._array import Array
 from ._backends import Data, Shape, cpu
 from ._devices import CPU, Device, DeviceLike, as_device, cuda
-from ._dtypes import BY_STORAGE, DType, Scalar, as_dtype, bfloat16, check_cast, complex128, float32, float64
+from ._dtypes import (
+    BY_STORAGE,
+    DType,
+    Scalar,
+    as_dtype,
+    bfloat16,
+    check_cast,
+    complex128,
+    float32,
+    float64,
+    int64,
+    uint64,
+)
 from ._manipulation import reshape, spread, stack
 
 _DLPACK_CPU, _DLPACK_CUDA = 1, (2, 13)
@@ -21,10 +33,15 @@ def asarray(
     obj: Any, /, *, dtype: DType | None = None, device: DeviceLike | None = None, copy: bool | None = None
 ) -> Array:
     """An array of `obj`: an array, a scalar, nested sequences or a buffer. Shares memory where it can."""
+    if (
+        type(obj) is Array
+        and (dtype is None or dtype is obj._dtype)
+        and not copy
+        and (device is None or device is obj._device)
+    ):
+        return obj
     if dtype is not None:
         dtype = as_dtype(dtype)
-    if type(obj) is Array and device is None and not copy and (dtype is None or dtype is obj._dtype):
-        return obj
     if type(obj) is Array:
         x, is_fresh = obj, False
         target = obj._device if device is None else as_device(device)
@@ -111,6 +128,16 @@ def _like(
 
 
 def _filled(fill_value: Scalar, shape: Shape, dtype: DType | None, device: DeviceLike | None) -> Array:
+    if (
+        type(dtype) is DType
+        and dtype.kind in "fc"
+        and type(fill_value) in (float, int)
+        and abs(fill_value) < 2**63
+    ):
+        filled = _empty(shape, dtype, device)
+        backend = filled._device._backend
+        backend.assign(filled._data, backend.from_host(np.asarray(fill_value)))
+        return filled
     value = asarray(fill_value, dtype=dtype, device=as_device(device))
     return spread(value, value._data, shape)
 
@@ -122,6 +149,8 @@ def empty(shape: Shape, *, dtype: DType | None = None, device: DeviceLike | None
 
 def empty_like(x: Array, /, *, dtype: DType | None = None, device: DeviceLike | None = None) -> Array:
     """An array of x's shape whose elements are not yet set."""
+    if type(x) is Array and dtype is None and device is None:
+        return x._with(x._device._backend.empty(x.shape, x._dtype._storage))
     return _empty(*_like("empty_like", x, dtype, device))
 
 
@@ -161,6 +190,8 @@ def full_like(
 
 def _number(value: Any) -> Any:
     """A Python number, so that arithmetic on it is not done in a narrow dtype."""
+    if type(value) is int or type(value) is float:
+        return value
     if type(value) is Array:
         return value._scalar("a number")
     return value.item() if isinstance(value, np.generic) else value
@@ -176,26 +207,25 @@ def arange(
     device: DeviceLike | None = None,
 ) -> Array:
     """The values `start + i * step` that come before `stop`."""
-    start, stop, step = map(_number, (0, start, step) if stop is None else (start, stop, step))
+    if stop is None:
+        start, stop = 0, start
+    start, stop, step = _number(start), _number(stop), _number(step)
     if step == 0:
         raise ValueError("step must not be 0")
-    length, rule = _range(start, stop, step)
-    values = _empty(length, BY_STORAGE[rule.dtype] if dtype is None else dtype, device)
-    values._device._backend.fill_ramp(values._data, rule)
+    if isinstance(start, int) and isinstance(stop, int) and isinstance(step, int):
+        length = max(0, -((start - stop) // step))
+        wide = _holding(start, start + (length - 1) * step) if length else int64
+    else:
+        length, wide = max(0, math.ceil((stop - start) / step)), float64
+    values = _empty(length, wide if dtype is None else dtype, device)
+    values._device._backend.fill_ramp(values._data, start, step, wide._storage)
     return values
 
 
-def _range(start: float, stop: float, step: float) -> tuple[int, Data]:
-    """How many values there are, and the start and the step in a dtype that holds them all."""
-    if not (isinstance(start, int) and isinstance(stop, int) and isinstance(step, int)):
-        return max(0, math.ceil((stop - start) / step)), np.array([start, step], np.float64)
-    length = max(0, -((start - stop) // step))
-    low, high = sorted((start, start + (length - 1) * step)) if length else (0, 0)
-    if low < -(2**63) or high >= (2**63 if low < 0 else 2**64):
-        return length, np.array([start, step], np.float64)
-    # Exact modulo 2**64, whatever the sign and size of the step.
-    bits = np.array([start % 2**64, step % 2**64], np.uint64)
-    return length, bits.view(np.int64) if high < 2**63 else bits
+def _holding(first: int, last: int) -> DType:
+    if -(2**63) <= first < 2**63 and -(2**63) <= last < 2**63:
+        return int64
+    return uint64 if 0 <= first < 2**64 and 0 <= last < 2**64 else float64
 
 
 def linspace(
@@ -240,7 +270,7 @@ def _space_evenly(out: Data, start: float, stop: float, endpoint: bool, device: 
         _space_evenly(scaled, start * scale, stop * scale, endpoint, device)
         backend.map("divide", (scaled, scale), float64._storage, out.dtype, out)
     else:
-        backend.fill_ramp(out, np.array([start, step]))
+        backend.fill_ramp(out, start, step, float64._storage)
     if endpoint and out.size > 1:
         backend.assign(out[-1:], backend.from_host(np.asarray(stop)))
 
@@ -282,6 +312,8 @@ def meshgrid(*arrays: Array, indexing: Literal["xy", "ij"] = "xy") -> tuple[Arra
 
 def _triangle(function: str, x: Array, k: int) -> Array:
     x = checked_matrices(function, x)
+    if 0 < abs(x._data.strides[-2]) < abs(x._data.strides[-1]):  # The mask is made row by row.
+        return _triangle("triu" if function == "tril" else "tril", x.mT, -operator.index(k)).mT
     (rows, columns), device = x.shape[-2:], x._device
     k = min(max(operator.index(k), -rows), columns)
     counter = float32 if rows + columns < 2**23 else float64  # Exact, and quick to compare.

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from . import _panels
-from ._apply import axis_index, cast, checked, checked_matrices, common_device, reduce, wrap
+from ._apply import axis_index, checked, checked_matrices, common_device, reduce, wrap
 from ._array import Array
 from ._backends import cpu
 from ._devices import CPU
@@ -16,15 +16,18 @@ from ._promotion import FOR_LIBRARIES, promote
 def matmul(x1: Array, x2: Array, /) -> Array:
     """The matrix product. Halves accumulate in float32 and are rounded once."""
     x1, x2 = checked("matmul", x1), checked("matmul", x2)
-    device, dtype = common_device("matmul", (x1, x2)), promote(x1._dtype, x2._dtype)
-    backend, a, b = device._backend, x1._data, x2._data
-    if a.ndim == 0 or b.ndim == 0 or a.shape[-1] != b.shape[-min(b.ndim, 2)]:
+    a, b, device, dtype = x1._data, x2._data, x1._device, x1._dtype
+    if x2._device is not device or x2._dtype is not dtype:
+        device, dtype = common_device("matmul", (x1, x2)), promote(dtype, x2._dtype)
+    if a.ndim == 0 or b.ndim == 0 or a.shape[-1] != b.shape[-2 if b.ndim > 1 else 0]:
         raise ValueError(f"matmul cannot multiply arrays of shapes {a.shape} and {b.shape}")
-    widens_much = any(x._dtype is not dtype and x.size > _panels.PANEL_ELEMENTS for x in (x1, x2))
-    if dtype not in HALVES and not (widens_much and dtype.kind in "fc"):
-        return wrap(
-            backend.quietly(backend.library.matmul, cast(x1, dtype)._data, cast(x2, dtype)._data), device
-        )
+    backend, storage = device._backend, dtype._storage
+    if dtype not in HALVES:
+        copied = [x for x in (a, b) if not _panels.suits_blas(x, storage)]
+        if copied and (dtype.kind not in "fc" or max(x.size for x in copied) <= _panels.PANEL_ELEMENTS):
+            a, b, copied = _panels.for_blas(backend, a, storage), _panels.for_blas(backend, b, storage), []
+        if not copied:
+            return wrap(backend.quietly(backend.library.matmul, a, b), device)
     if dtype in HALVES:
         # Against a vector each element is used once, so widening a panel would cost more than the sum.
         if 1 in (a.ndim, b.ndim):
@@ -49,25 +52,33 @@ def matrix_transpose(x: Array, /) -> Array:
 def tensordot(x1: Array, x2: Array, /, *, axes: int | tuple[Sequence[int], Sequence[int]] = 2) -> Array:
     """The sum of products over paired axes, or over the last `axes` of x1 and the first of x2."""
     x1, x2 = checked("tensordot", x1), checked("tensordot", x2)
-    if not isinstance(axes, tuple | list):
+    if not isinstance(axes, (tuple, list)):
         if axes < 0:
             raise ValueError(f"axes must not be negative, but is {axes}")
-        axes = range(-axes, 0), range(axes)
+        return _contract(x1, x2, axes)
     summed1, summed2 = (
         tuple(axis_index(axis, x.ndim) for axis in (named if isinstance(named, Sequence) else [named]))
         for x, named in zip((x1, x2), axes, strict=True)
     )
-    lengths = [x1.shape[axis] for axis in summed1]
-    if lengths != [x2.shape[axis] for axis in summed2]:
-        raise ValueError(
-            f"tensordot cannot pair axes {summed1} of {x1.shape} with axes {summed2} of {x2.shape}"
-        )
+    if len(summed1) != len(summed2):
+        raise ValueError(f"tensordot cannot pair axes {summed1} with axes {summed2}")
     kept1 = tuple(axis for axis in range(x1.ndim) if axis not in summed1)
     kept2 = tuple(axis for axis in range(x2.ndim) if axis not in summed2)
-    shape1, shape2 = [x1.shape[axis] for axis in kept1], [x2.shape[axis] for axis in kept2]
-    left = reshape(permute_dims(x1, kept1 + summed1), (math.prod(shape1), math.prod(lengths)))
-    right = reshape(permute_dims(x2, summed2 + kept2), (math.prod(lengths), math.prod(shape2)))
-    return reshape(matmul(left, right), (*shape1, *shape2))
+    return _contract(permute_dims(x1, kept1 + summed1), permute_dims(x2, summed2 + kept2), len(summed1))
+
+
+def _contract(x1: Array, x2: Array, count: int) -> Array:
+    """Sums over the last `count` axes of x1 and the first of x2."""
+    kept1, summed, kept2 = x1.shape[: x1.ndim - count], x2.shape[:count], x2.shape[count:]
+    if count > x2.ndim or kept1 + summed != x1.shape:
+        raise ValueError(
+            f"tensordot cannot pair the last {count} axes of {x1.shape} with the first of {x2.shape}"
+        )
+    if count == 1 and len(kept1) < 2 and len(kept2) < 2:
+        return matmul(x1, x2)
+    depth = math.prod(summed)
+    product = matmul(reshape(x1, (math.prod(kept1), depth)), reshape(x2, (depth, math.prod(kept2))))
+    return reshape(product, kept1 + kept2)
 
 
 def vecdot(x1: Array, x2: Array, /, *, axis: int = -1) -> Array:

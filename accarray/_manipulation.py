@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from ._apply import Axes, axis_bits, axis_index, axis_tuple, cast, checked, common_device, copied, delegate
+from ._apply import Axes, axis_bits, axis_index, axis_tuple, cast, checked, common_device, delegate
 from ._array import Array
 from ._backends import Data, Shape
 from ._devices import CPU
@@ -151,14 +151,29 @@ def roll(x: Array, /, shift: int | tuple[int, ...], *, axis: Axes = None) -> Arr
     if axis is None:
         return reshape(roll(reshape(x, (-1,)), shift, axis=0), x.shape)
     if type(shift) is not int or type(axis) is not int:
-        pairs = [(operator.index(places), operator.index(each)) for places, each in np.broadcast(shift, axis)]
-        for places, each in pairs:
-            x = roll(x, places, axis=each)
-        return x if pairs else copied(x)
+        shifts = [0] * x.ndim
+        for places, each in np.broadcast(shift, axis):
+            shifts[axis_index(each, x.ndim)] += operator.index(places)
+        return _roll_in_blocks(x, shifts)
     data, axis = x._data, axis_index(axis, x.ndim)
     before, cut = [_ALL] * axis, -shift % (data.shape[axis] or 1)
     parts = [data[(*before, slice(cut, None))], data[(*before, slice(cut))]]
     return x._with(x._device._backend.concat(parts, axis, data.dtype))
+
+
+def _roll_in_blocks(x: Array, shifts: list[int]) -> Array:
+    moves = []
+    for shift, extent in zip(shifts, x.shape, strict=True):
+        cut = shift % (extent or 1)
+        moves.append(
+            [(slice(cut, None), slice(-cut)), (slice(cut), slice(-cut, None))] if cut else [(_ALL, _ALL)]
+        )
+    data, backend = x._data, x._device._backend
+    rolled = backend.empty_like(data)
+    for block in itertools.product(*moves):
+        target, source = zip(*block, (..., ...), strict=True)
+        backend.assign(rolled[target], data[source])
+    return x._with(rolled)
 
 
 def tile(x: Array, repetitions: tuple[int, ...], /) -> Array:

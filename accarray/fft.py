@@ -1,11 +1,11 @@
 """The Fourier transform extension. Halves are widened to float32, so their transforms are complex64."""
 
+import operator
 from collections.abc import Sequence
 from typing import Any, Literal
 
 from ._apply import axis_tuple, cast, checked, wrap
 from ._array import Array
-from ._creation import asarray
 from ._devices import DeviceLike, as_device
 from ._dtypes import ANY, HALVES, REAL, Category, DType, as_dtype, float64
 from ._manipulation import roll
@@ -100,8 +100,18 @@ def _frequencies(function: str, n: int, d: float, dtype: DType | None, device: D
     target, dtype = as_device(device), float64 if dtype is None else as_dtype(dtype)
     if dtype.kind != "f":
         raise TypeError(f"dtype must be a real floating-point dtype, not {dtype}")
-    backend = target._backend
-    return cast(wrap(backend.quietly(getattr(backend.library.fft, function), n, float(d)), target), dtype)
+    if operator.index(n) < 1:
+        raise ValueError(f"n must be positive, but is {n}")
+    backend, step, wide = target._backend, 1 / (n * float(d)), float64._storage
+    if function == "rfftfreq":
+        values = backend.empty(n // 2 + 1, dtype._storage)
+        backend.fill_ramp(values, 0, step, wide)
+        return Array(values, dtype, target)
+    # The negative frequencies run back from a 0 that is past the end.
+    values, positive = backend.empty(n + 1, dtype._storage), (n + 1) // 2
+    backend.fill_ramp(values[:positive], 0, step, wide)
+    backend.fill_ramp(values[: positive - 1 : -1], 0, -step, wide)
+    return Array(values[:n], dtype, target)
 
 
 def fftfreq(
@@ -121,8 +131,6 @@ def rfftfreq(
 def _shift(function: str, x: Array, axes: int | Lengths, direction: int) -> Array:
     x = checked(function, x)
     named = axis_tuple(tuple(axes) if isinstance(axes, Sequence) else axes, x.ndim)
-    if not named:
-        return asarray(x, copy=True)
     return roll(x, tuple(direction * (x.shape[axis] // 2) for axis in named), axis=named)
 
 

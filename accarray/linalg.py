@@ -8,12 +8,13 @@ from numpy.linalg import LinAlgError
 from . import _statistical
 from ._apply import Axes, axis_index, cast, checked, checked_matrices, common_device, reduce, wrap
 from ._array import Array
-from ._creation import asarray
+from ._creation import asarray, empty
 from ._data_types import finfo
-from ._dtypes import HALVES, DType, float64
+from ._dtypes import HALVES, NUMERIC, DType, float64
+from ._elementwise.arithmetic import MULTIPLY, SUBTRACT
 from ._elementwise.arithmetic import abs as _abs
 from ._linear_algebra import matmul, matrix_transpose, tensordot, vecdot
-from ._manipulation import moveaxis, stack
+from ._manipulation import broadcast_shapes, moveaxis
 from ._promotion import AS_COMPLEX, AS_FLOATING, AS_REAL, FOR_LIBRARIES, promote
 from ._searching import count_nonzero
 
@@ -86,13 +87,21 @@ def cholesky(x: Array, /, *, upper: bool = False) -> Array:
 
 def cross(x1: Array, x2: Array, /, *, axis: int = -1) -> Array:
     """The cross product of vectors of length 3 along `axis`."""
-    x1, x2 = checked("cross", x1), checked("cross", x2)
+    x1, x2 = checked("cross", x1, NUMERIC), checked("cross", x2, NUMERIC)
     if any(x.shape[axis_index(axis, x.ndim)] != 3 for x in (x1, x2)):
         raise ValueError(f"cross needs length 3 along axis {axis}, not shapes {x1.shape} and {x2.shape}")
     dtype = promote(x1._dtype, x2._dtype)
     wide = promote(dtype, float64) if dtype.kind in "fc" else dtype
-    a, b = (moveaxis(cast(x, wide), axis, 0) for x in (x1, x2))
-    return cast(stack([a[i] * b[j] - a[j] * b[i] for i, j in ((1, 2), (2, 0), (0, 1))], axis=axis), dtype)
+    device = common_device("cross", (x1, x2))
+    a, b = (moveaxis(x, axis, 0)._data for x in (x1, x2))
+    others = broadcast_shapes(a.shape[1:], b.shape[1:])
+    place = axis_index(axis, len(others) + 1)
+    result = empty((*others[:place], 3, *others[place:]), dtype=dtype, device=device)
+    parts = moveaxis(result, place, 0)
+    for k, i, j in ((0, 1, 2), (1, 2, 0), (2, 0, 1)):
+        terms = [MULTIPLY.run((a[p, ...], b[q, ...]), wide, device)._data for p, q in ((i, j), (j, i))]
+        SUBTRACT.run(tuple(terms), wide, device, parts[k, ...])
+    return result
 
 
 def det(x: Array, /) -> Array:

@@ -80,6 +80,7 @@ NB_MODULE(_accarray, module) {
   module.def("cast", cast);
   module.def("matmul", matmul);
   module.def("empty", empty, nb::arg().none(), any);
+  module.def("empty_like", empty_like);
   module.def("broadcast_to", broadcast_to, any, nb::arg().none());
   module.def("concat", concat);
   module.def("fill_ramp", fill_ramp);

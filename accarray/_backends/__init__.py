@@ -32,12 +32,15 @@ class Backend(Protocol):
 
     def empty(self, shape: Shape, dtype: Storage, /) -> Data: ...
 
+    def empty_like(self, x: Data, /) -> Data:
+        """Has x's order in memory."""
+
     def broadcast_to(self, x: Data, shape: Shape, /) -> Data: ...
 
     def concat(self, parts: list[Data], axis: int, dtype: Storage, /) -> Data: ...
 
-    def fill_ramp(self, out: Data, start_and_step: Data, /) -> None:
-        """Sets element i of a vector to start + i * step, computed in the dtype of that pair on the host."""
+    def fill_ramp(self, out: Data, start: float, step: float, wide: Storage, /) -> None:
+        """Sets element i of a vector to start + i * step, computed in int64, uint64 or float64."""
 
     def take(self, x: Data, indices: Data, axis: int, /) -> Data:
         """The slices that a vector of indices names."""

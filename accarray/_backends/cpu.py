@@ -25,6 +25,7 @@ argsort = _accarray.argsort
 search_sorted = _accarray.search_sorted
 matmul = _accarray.matmul
 empty = _accarray.empty
+empty_like = _accarray.empty_like
 broadcast_to = _accarray.broadcast_to
 concat = _accarray.concat
 fill_ramp = _accarray.fill_ramp

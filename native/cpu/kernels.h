@@ -88,6 +88,7 @@ struct MapInput {
   Rows rows;         // Null for a scalar.
   bool is_constant;  // If so, a row has one element, which stands for all.
   double scalar[2];
+  Size step;  // Between a row's elements, or 0 if they are packed.
 };
 
 struct MapPanel {
@@ -100,7 +101,7 @@ struct MapPanel {
 struct MapKernel {
   DType input, output;
   int operands;
-  bool conditional, checks_range, is_long;
+  bool conditional, checks_range, is_long, takes_any_step;
   void (*run)(const MapPanel&);
   const void* context;  // Passed on in each panel.
 };
@@ -116,6 +117,10 @@ struct ProductPanel {
 
 // Replaces each 16-bit key with that entry of a table.
 using LookUp = void (*)(const char* table, const char* from, char* to, Size count);
+
+// Writes start + i * step for each i from `first` on. Integers wrap.
+template <class T>
+using WriteRamp = void (*)(T start, T step, Size first, int count, char* to);
 
 // Sorts the columns of `length` dense rows of `network_row_bytes`, as unsigned integers or float64.
 using SortNetwork = void (*)(char* rows, Size length);
@@ -140,6 +145,8 @@ struct Kernels {
   SortNetwork (*network)(DType);
   Cast (*cast)(DType from, DType to);
   Copy (*copy)(Size item_size);
+  WriteRamp<double> real_ramp;
+  WriteRamp<std::uint64_t> whole_ramp;
 };
 
 }  // namespace accarray::cpu

@@ -20,11 +20,20 @@ MapInput scalar_input(const MapKernel& kernel, Scalar scalar, DType operand) {
   return {{}, true, {rounds ? scalar.real : kept(scalar.real, operand), kept(scalar.imag, operand)}};
 }
 
+Size cost_of(const MapKernel& kernel) { return size_of(kernel.input) * (kernel.is_long ? 12 : 3); }
+
+// Of views that have one shape.
+bool are_same(const View& a, const View& b) {
+  return a.data == b.data && a.dtype == b.dtype && std::equal(a.strides, a.strides + a.rank, b.strides);
+}
+
 // One panel for the whole call, if that is small and needs no staging. Planning would take longer than it.
 std::optional<MapPanel> as_one_panel(const MapKernel& kernel, std::span<const View> inputs,
                                      std::span<const Scalar> scalars, DType operand, const View& output) {
   const Size count = count_if_small_and_dense(output);
-  if (count == 0 || output.dtype != kernel.output || operand != kernel.input) return {};
+  if (count == 0 || count > elements_in_task(cost_of(kernel)) || output.dtype != kernel.output ||
+      operand != kernel.input)
+    return {};
   std::optional<MapPanel> panel = MapPanel{{}, {output.data}, 1, count, kernel.context};
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     if (!inputs[i].data)
@@ -53,6 +62,7 @@ bool run_map(const MapKernel& kernel, std::span<const View> inputs, std::span<co
   const Stage writer(kernel.output, output.dtype);
   bool is_direct = !flattens && writer.is_direct(mesh.columns.stride[output_slot]);
   Stage readers[max_arrays];
+  bool repeats[max_arrays] = {};  // As in x * x, which is staged once.
   MapPanel common = {.context = kernel.context};
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     MapInput& input = common.input[i];
@@ -62,35 +72,44 @@ bool run_map(const MapKernel& kernel, std::span<const View> inputs, std::span<co
     }
     readers[i] = kernel.conditional && i == 0 ? Stage(inputs[i].dtype, DType::bool_)
                                               : Stage(inputs[i].dtype, operand, kernel.input);
+    repeats[i] = i > kernel.conditional && are_same(inputs[i], inputs[i - 1]);
     input.is_constant = mesh.columns.stride[i] == 0 && !(flattens && mesh.rows.stride[i] != 0);
-    is_direct &= readers[i].is_direct(input.is_constant ? size_of(inputs[i].dtype) : mesh.columns.stride[i]);
+    if (kernel.takes_any_step && !flattens && !mesh.transposes() && !readers[i].converts())
+      input.step = mesh.columns.stride[i];
+    is_direct &= readers[i].is_direct(input.is_constant || input.step ? size_of(inputs[i].dtype)
+                                                                      : mesh.columns.stride[i]);
   }
-  Tasks tasks(mesh.elements() * size_of(kernel.input) * (kernel.is_long ? 12 : 3), kernel.checks_range);
-  mesh.run(tasks, is_direct ? task_elements : max_staged_elements / (size_of(kernel.input) < 8 ? 2 : 4),
-           [&](const Mesh::Tile& tile, Scratch& scratch) {
-             MapPanel panel = common;
-             panel.rows = flattens ? 1 : tile.rows;
-             panel.columns = flattens ? tile.rows * tile.columns : tile.columns;
-             for (std::size_t i = 0; i < arrays; ++i) {
-               if (!inputs[i].data) continue;
-               Strided from = tile.at[i];
-               Rows& rows = panel.input[i].rows;
-               if (panel.input[i].is_constant)
-                 rows = readers[i].read({from.data, from.row_stride, size_of(inputs[i].dtype)}, panel.rows, 1,
-                                        scratch.buffers[i]);
-               else if (flattens)
-                 rows = {readers[i].read_dense(from, tile.rows, tile.columns, scratch.buffers[i]), 0};
-               else
-                 rows = readers[i].read(from, tile.rows, tile.columns, scratch.buffers[i]);
-             }
-             const Strided to = tile.at[output_slot];
-             Scratch::Buffers& buffers = scratch.buffers[output_slot];
-             panel.output = flattens ? writer.prepare_dense(to, tile.rows, tile.columns, buffers)
-                                     : writer.prepare(to, tile.columns, buffers);
-             kernel.run(panel);
-             writer.commit(panel.output, to, tile.rows, tile.columns, buffers);
-           });
-  return tasks.stayed_in_range();
+  return mesh.run(
+      cost_of(kernel) * (is_direct ? 1 : 2),
+      is_direct ? task_elements : max_staged_elements / (size_of(kernel.input) < 8 ? 2 : 4),
+      [&](const Mesh::Tile& tile, Scratch& scratch) {
+        MapPanel panel = common;
+        panel.rows = flattens ? 1 : tile.rows;
+        panel.columns = flattens ? tile.rows * tile.columns : tile.columns;
+        for (std::size_t i = 0; i < arrays; ++i) {
+          if (!inputs[i].data) continue;
+          Strided from = tile.at[i];
+          Rows& rows = panel.input[i].rows;
+          if (panel.input[i].step)
+            rows = {from.data, from.row_stride};
+          else if (i > 0 && repeats[i])
+            rows = panel.input[i - 1].rows;
+          else if (panel.input[i].is_constant)
+            rows = readers[i].read({from.data, from.row_stride, size_of(inputs[i].dtype)}, panel.rows, 1,
+                                   scratch.buffers[i]);
+          else if (flattens)
+            rows = {readers[i].read_dense(from, tile.rows, tile.columns, scratch.buffers[i]), 0};
+          else
+            rows = readers[i].read(from, tile.rows, tile.columns, scratch.buffers[i]);
+        }
+        const Strided to = tile.at[output_slot];
+        Scratch::Buffers& buffers = scratch.buffers[output_slot];
+        panel.output = flattens ? writer.prepare_dense(to, tile.rows, tile.columns, buffers)
+                                : writer.prepare(to, tile.columns, buffers);
+        kernel.run(panel);
+        writer.commit(panel.output, to, tile.rows, tile.columns, buffers);
+      },
+      kernel.checks_range);
 }
 
 }  // namespace

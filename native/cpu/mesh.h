@@ -7,6 +7,10 @@ namespace accarray::cpu {
 
 constexpr std::size_t max_arrays = output_slot;
 
+constexpr Size elements_in_task(Size cost) {
+  return std::clamp(8 * task_elements / cost, max_staged_elements / 2, task_elements);
+}
+
 // Cuts arrays of one shape into rectangles, in the memory order of the output. Scalars have no data.
 class Mesh {
  public:
@@ -20,7 +24,7 @@ class Mesh {
     data_[output_slot] = output.data;
     columns = others_.take(others_.innermost());
     // Rows follow an input that lies the other way in memory, so that a tile uses whole cache lines of it.
-    int row_loop = others_.innermost();
+    int row_loop = columns.extent < 512 ? others_.innermost_long(8) : others_.innermost();
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       const Size item = size_of(inputs[i].dtype);
       for (int loop = 0; loop < others_.size() && std::abs(columns.stride[i]) > item; ++loop) {
@@ -30,29 +34,32 @@ class Mesh {
     rows = others_.take(row_loop);
   }
 
-  // Calls `body(tile, scratch)` for tiles of at most `capacity` elements.
+  // Calls `body(tile, scratch)` for tiles of at most `capacity` elements, each of which takes about as long
+  // as reading `cost` bytes from the cache. False if an intermediate left its range, where that is checked.
   template <class Body>
-  void run(Tasks& tasks, Size capacity, Body body) {
+  bool run(Size cost, Size capacity, Body body, bool checks_range = false) {
+    Tasks tasks(elements_ * cost, checks_range);
+    const Size grain = elements_in_task(cost);
+    capacity = std::min(capacity, grain);
     const Size least_rows = transposes_ ? std::min<Size>(rows.extent, 64) : 1;
     const Size column_tile = even_tile(columns.extent, capacity / least_rows);
     const Size row_tile = even_tile(rows.extent, capacity / column_tile);
     const Tiling bands(others_, rows, row_tile);
     const Size per_band = divide_up(columns.extent, column_tile);
-    tasks.run(bands.count() * per_band, task_elements / (row_tile * column_tile),
-              [&](Size index, Scratch& scratch) {
-                const Tiling::Tile band = bands[index / per_band];
-                const Size first = index % per_band * column_tile;
-                Tile tile;
-                tile.rows = band.extent;
-                tile.columns = std::min(column_tile, columns.extent - first);
-                for (std::size_t i = 0; i <= max_arrays; ++i)
-                  tile.at[i] = {data_[i] + band.offset[i] + first * columns.stride[i], rows.stride[i],
-                                columns.stride[i]};
-                body(tile, scratch);
-              });
+    tasks.run(bands.count() * per_band, grain / (row_tile * column_tile), [&](Size index, Scratch& scratch) {
+      const Tiling::Tile band = bands[index / per_band];
+      const Size first = index % per_band * column_tile;
+      Tile tile;
+      tile.rows = band.extent;
+      tile.columns = std::min(column_tile, columns.extent - first);
+      for (std::size_t i = 0; i <= max_arrays; ++i)
+        tile.at[i] = {data_[i] + band.offset[i] + first * columns.stride[i], rows.stride[i],
+                      columns.stride[i]};
+      body(tile, scratch);
+    });
+    return tasks.stayed_in_range();
   }
 
-  Size elements() const { return elements_; }
   bool transposes() const { return transposes_; }
 
   Loop rows, columns;

@@ -24,35 +24,46 @@ struct Bounds {
 };
 
 template <Size item>
-void gather_tile(const Mesh::Tile& tile, Rows indices, Bounds bounds) {
-  const Strided line = tile.at[0], to = tile.at[output_slot];
+void gather_tile(const Mesh::Tile& tile, Rows indices, Bounds bounds, Size* offsets) {
+  const Size columns = tile.columns;
   for (Size row = 0; row < tile.rows; ++row) {
-    for (Size column = 0, columns = tile.columns; column < columns; ++column) {
-      std::memcpy(to.data + row * to.row_stride + column * to.column_stride,
-                  line.data + row * line.row_stride + column * line.column_stride +
-                      bounds.offset_of(indices.data + row * indices.stride + column * sizeof(Size)),
-                  item);
+    for (Size column = 0; column < columns && (row == 0 || indices.stride != 0); ++column) {
+      offsets[column] = column * tile.at[0].column_stride +
+                        bounds.offset_of(indices.data + row * indices.stride + column * sizeof(Size));
     }
+    const char* from = tile.at[0].data + row * tile.at[0].row_stride;
+    char* to = tile.at[output_slot].data + row * tile.at[output_slot].row_stride;
+#pragma GCC unroll 4
+    for (Size column = 0; column < columns; ++column)
+      std::memcpy(to + column * item, from + offsets[column], item);
   }
 }
 
 // The same where a row has one index.
-void gather_rows(const Mesh::Tile& tile, Rows indices, Bounds bounds, Copy copy) {
+void gather_rows(const Mesh::Tile& tile, Rows indices, Bounds bounds, Size item) {
   const Strided line = tile.at[0], to = tile.at[output_slot];
+  const Copy copy = kernels().copy(item);
   for (Size row = 0; row < tile.rows; ++row) {
     char* from = line.data + row * line.row_stride + bounds.offset_of(indices.data + row * indices.stride);
-    copy({from, 0, line.column_stride}, {to.data + row * to.row_stride, 0, to.column_stride}, 1,
-         tile.columns);
+    if (line.column_stride == item)
+      std::memcpy(to.data + row * to.row_stride, from, tile.columns * item);
+    else
+      copy({from, 0, line.column_stride}, {to.data + row * to.row_stride, 0, item}, 1, tile.columns);
   }
 }
 
 template <class T>
-void write_ramp(const char* rule, Size first, int count, char* memory) {
-  T start_and_step[2];
-  std::memcpy(start_and_step, rule, sizeof start_and_step);
-  const auto [start, step] = start_and_step;
-  T* values = reinterpret_cast<T*>(memory);
-  for (int i = 0; i < count; ++i) values[i] = (T(first) + T(i)) * step + start;
+void fill_ramp(WriteRamp<T> write, T start, T step, DType wide, const View& output) {
+  constexpr Size tile = 2048;
+  const Stage writer(wide, output.dtype);
+  const Size length = output.shape[0], stride = output.strides[0];
+  Tasks(length * 16).run(divide_up(length, tile), task_elements / tile, [&](Size index, Scratch& scratch) {
+    const Size first = index * tile, count = std::min(tile, length - first);
+    const Strided to = {output.data + first * stride, 0, stride};
+    const Rows values = writer.prepare(to, count, scratch.buffers[0]);
+    write(start, step, first, count, values.data);
+    writer.commit(values, to, 1, count, scratch.buffers[0]);
+  });
 }
 
 }  // namespace
@@ -74,8 +85,7 @@ void cast(const View& input, const View& output) {
   const bool is_direct =
       mesh.columns.extent >= 32 && !mesh.transposes() &&
       (!converts || (mesh.columns.stride[0] == in_size && mesh.columns.stride[output_slot] == out_size));
-  Tasks tasks(mesh.elements() * (in_size + out_size));
-  mesh.run(tasks, is_direct ? task_elements : max_staged_elements,
+  mesh.run((in_size + out_size) * (is_direct ? 1 : 2), is_direct ? task_elements : max_staged_elements,
            [&](const Mesh::Tile& tile, Scratch& scratch) {
              if (!converts)
                return kernels().copy(in_size)(tile.at[0], tile.at[output_slot], tile.rows, tile.columns);
@@ -112,26 +122,19 @@ void concat(std::span<const View> parts, int axis, const View& output) {
     copy_span(0, length);
 }
 
-void fill_ramp(const View& rule, const View& output) {
-  constexpr Size tile = 2048;
-  const Stage writer(rule.dtype, output.dtype);
-  const Size length = output.shape[0], stride = output.strides[0];
-  Tasks(length * 16).run(divide_up(length, tile), task_elements / tile, [&](Size index, Scratch& scratch) {
-    const Size first = index * tile, count = std::min(tile, length - first);
-    const Strided to = {output.data + first * stride, 0, stride};
-    const Rows values = writer.prepare(to, count, scratch.buffers[0]);
-    (rule.dtype == DType::float64 ? write_ramp<double> : write_ramp<std::uint64_t>)(rule.data, first, count,
-                                                                                    values.data);
-    writer.commit(values, to, 1, count, scratch.buffers[0]);
-  });
+void fill_ramp(double start, double step, const View& output) {
+  fill_ramp(kernels().real_ramp, start, step, DType::float64, output);
+}
+
+void fill_ramp(std::uint64_t start, std::uint64_t step, DType wide, const View& output) {
+  fill_ramp(kernels().whole_ramp, start, step, wide, output);
 }
 
 void look_up(const char* table, const View& input, const View& output) {
   Mesh mesh({&input, 1}, output);
   const Stage reader(input.dtype, input.dtype), writer(output.dtype, output.dtype);
   const LookUp kernel = kernels().look_up;
-  Tasks tasks(mesh.elements() * 24);
-  mesh.run(tasks, max_staged_elements, [&](const Mesh::Tile& tile, Scratch& scratch) {
+  mesh.run(24, max_staged_elements, [&](const Mesh::Tile& tile, Scratch& scratch) {
     Scratch::Buffers& buffers = scratch.buffers[output_slot];
     const Rows to = writer.prepare_dense(tile.at[output_slot], tile.rows, tile.columns, buffers);
     kernel(table, reader.read_dense(tile.at[0], tile.rows, tile.columns, scratch.buffers[0]), to.data,
@@ -150,17 +153,16 @@ void gather(const View& starts, Size length, Size stride, const View& indices, c
   const Bounds bounds = {indices.dtype == DType::uint64 ? 0 : -length, length, stride};
   const Size item = size_of(output.dtype);
   if (mesh.columns.stride[1] == 0 && mesh.columns.extent >= task_elements / max_staged_elements) {
-    const Copy copy = kernels().copy(item);
-    Tasks tasks(mesh.elements() * 4 * item);
-    return mesh.run(tasks, task_elements, [&](const Mesh::Tile& tile, Scratch& scratch) {
+    mesh.run(4 * item, task_elements, [&](const Mesh::Tile& tile, Scratch& scratch) {
       const Strided first = {tile.at[1].data, tile.at[1].row_stride, size_of(indices.dtype)};
-      gather_rows(tile, reader.read(first, tile.rows, 1, scratch.buffers[1]), bounds, copy);
+      gather_rows(tile, reader.read(first, tile.rows, 1, scratch.buffers[1]), bounds, item);
     });
+    return;
   }
-  Tasks tasks(mesh.elements() * 64);
-  mesh.run(tasks, max_staged_elements, [&](const Mesh::Tile& tile, Scratch& scratch) {
+  mesh.run(32, max_staged_elements, [&](const Mesh::Tile& tile, Scratch& scratch) {
     for_size[std::countr_zero(std::uint64_t(item))](
-        tile, reader.read(tile.at[1], tile.rows, tile.columns, scratch.buffers[1]), bounds);
+        tile, reader.read(tile.at[1], tile.rows, tile.columns, scratch.buffers[1]), bounds,
+        reinterpret_cast<Size*>(scratch.buffers[0].first));
   });
 }
 

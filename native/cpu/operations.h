@@ -34,15 +34,15 @@ void cast(const View& input, const View& output);
 // The parts have the output's shape but for `axis`.
 void concat(std::span<const View> parts, int axis, const View& output);
 
-// Element i of an aligned vector becomes start + i * step, computed in the dtype of `rule`, which holds the
-// two.
-void fill_ramp(const View& rule, const View& output);
+// Element i of a vector becomes start + i * step. Integers wrap, and `wide` says whether they are signed.
+void fill_ramp(double start, double step, const View& output);
+void fill_ramp(std::uint64_t start, std::uint64_t step, DType wide, const View& output);
 
 // Of two matrices, read as float32. The output is not empty.
 void matmul(const View& a, const View& b, const View& output);
 
 // Each element of `starts` begins a line of `length` elements, `stride` apart, of which its index picks one.
-// Throws std::out_of_range for an index beyond either end.
+// The output is dense. Throws std::out_of_range for an index beyond either end.
 void gather(const View& starts, Size length, Size stride, const View& indices, const View& output);
 
 // Unstable sorts of unsigned integers, which NumPy has vectorised.

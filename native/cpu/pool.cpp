@@ -43,13 +43,15 @@ class Signal {
   // False if it had to sleep.
   template <class Condition>
   bool wait(std::chrono::microseconds spin, Condition holds) {
-    const auto deadline = Clock::now() + spin;
-    do {
+    const auto start = Clock::now();
+    for (auto now = start; now <= start + spin; now = Clock::now()) {
+      // Another thread that wants this core, such as one of BLAS's, has it at once.
+      if (now > start + 5us) std::this_thread::yield();
       for (int i = 0; i < 32; ++i) {
         if (holds()) return true;
         relax();
       }
-    } while (Clock::now() < deadline);
+    }
     std::unique_lock lock(mutex_);
     ++sleepers_;
     woken_.wait(lock, holds);

@@ -121,12 +121,13 @@ class Scanner {
 
   // Each thread scans a span of chunks, from a carry that needs the totals of the spans before it. While the
   // others find those totals, one thread has time to scan a head, whose totals nobody then needs. Totals
-  // take about half the time of a scan.
+  // take about half the time of a scan, or a third along rows.
   void run_chunks_in_parallel() {
     const Size groups = groups_.count(),
                spans = std::min(chunks_ - 1,
                                 divide_up(tasks_.threads(), std::gcd<Size>(groups, tasks_.threads())));
-    const Size head = std::max<Size>(1, chunks_ / (2 * spans + 1));
+    const Size head =
+        std::max<Size>(1, chunks_ / ((shape_.lines_are_rows && !kernel_.lift ? 3 : 2) * spans + 1));
     auto span_start = [&](Size span) { return head + (chunks_ - head) * span / spans; };
     const Size totalled = span_start(spans - 1) - head;
     const std::unique_ptr<char[]> memory(new char[groups * chunks_ * 3 * layout_.bytes]);

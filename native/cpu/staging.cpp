@@ -125,8 +125,12 @@ void PanelShape::choose_tiles(bool direct, Size widest_item) {
                                            : transposes     ? short_scan
                                            : lines_are_rows ? 1
                                                             : 8);
-  const Size column_tile = even_tile(
-      columns().extent, std::min(capacity / least_rows, lines_are_rows ? capacity : max_state_lanes));
+  // Two strips can be shared out where the columns are too short to cut.
+  const bool halves = along.extent < 512 && along.extent * across.extent > 2 * task_elements &&
+                      across.extent * widest_item >= 1024;
+  const Size most_columns = lines_are_rows ? capacity : std::min(max_state_lanes, across.extent - halves);
+  const Size column_tile =
+      even_tile(columns().extent, std::clamp<Size>(most_columns, 1, capacity / least_rows));
   const Size row_limit = direct && !lines_are_rows ? std::max<Size>(capacity / column_tile, 64)
                                                    : std::min(capacity / column_tile, max_state_lanes);
   const Size row_tile = even_tile(rows().extent, row_limit);

@@ -23,6 +23,8 @@ class UfuncLoop {
                 .output = dtype_of(descr_numbered(types[ufunc->nin])),
                 .operands = ufunc->nin,
                 .is_long = dtype_of(operand) >= DType::float32,  // We have kernels for the brief ones.
+                // The loops of other dtypes are much faster on packed elements.
+                .takes_any_step = dtype_of(operand) == DType::int64 || dtype_of(operand) == DType::uint64,
                 .run = run,
                 .context = this};
     }
@@ -42,7 +44,9 @@ class UfuncLoop {
       npy_intp steps[3];
       for (int i = 0; i < inputs; ++i) {
         data[i] = panel.input[i].rows.data + row * panel.input[i].rows.stride;
-        steps[i] = panel.input[i].is_constant ? 0 : size_of(self.kernel.input);
+        steps[i] = panel.input[i].is_constant ? 0
+                   : panel.input[i].step      ? panel.input[i].step
+                                              : size_of(self.kernel.input);
       }
       data[inputs] = panel.output.data + row * panel.output.stride;
       steps[inputs] = size_of(self.kernel.output);

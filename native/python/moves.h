@@ -30,6 +30,11 @@ nb::object empty(nb::handle extents, nb::handle dtype) {
   return Result(shape, shape.shape, dtype).array;
 }
 
+nb::object empty_like(nb::handle array) {
+  const Operand like(array);
+  return Result(like, like.shape, descr_of(array)).array;
+}
+
 nb::object broadcast_to(nb::handle array, nb::handle extents) {
   Operand view(array);
   const Shape shape(extents);
@@ -117,14 +122,17 @@ nb::object take(nb::handle array, nb::handle places, int axis) {
   return gather(array, indices, axis, true);
 }
 
-void fill_ramp(nb::handle out, nb::handle start_and_step) {
-  const Operand output(out), rule(start_and_step);
+void fill_ramp(nb::handle out, nb::handle start, nb::handle step, nb::handle dtype) {
+  const Operand output(out);
   check_writeable(out);
-  if (output.rank != 1 || !PyArray_ISALIGNED(as_array(out)) || rule.rank != 1 || rule.shape[0] != 2 ||
-      rule.strides[0] != 8 ||
-      (rule.dtype != DType::int64 && rule.dtype != DType::uint64 && rule.dtype != DType::float64))
-    throw nb::value_error("expected a vector, and two 64-bit numbers");
-  if (output.size() > 0) run_released(output.size(), [&] { cpu::fill_ramp(rule, output); });
+  if (output.rank != 1) throw nb::value_error("expected a vector");
+  auto fill = [&](auto read, auto... wide) {
+    const auto first = read(start.ptr()), each = PyErr_Occurred() ? first : read(step.ptr());
+    if (PyErr_Occurred()) throw nb::python_error();
+    run_released(output.size(), [&] { cpu::fill_ramp(first, each, wide..., output); });
+  };
+  if (dtype_of(dtype) == DType::float64) return fill(PyFloat_AsDouble);
+  fill(PyLong_AsUnsignedLongLongMask, dtype_of(dtype) == DType::uint64 ? DType::uint64 : DType::int64);
 }
 
 }  // namespace

@@ -138,13 +138,13 @@ struct Pow : LongFunction<2, Exact<T>> {
 };
 
 template <class T>
-struct Hypot : Function<2, double> {
+struct Hypot : LongFunction<2, double> {
   template <class V>
   static V of(V a, V b) {
     if constexpr (same<T, double>) return hypotenuse(a, b);
     // The squares of narrower numbers all fit float64.
     return magnitude(a) == infinity || magnitude(b) == infinity ? splat<V>(infinity)
-                                                                : square_root(a * a + b * b);
+                                                                : root_for_single(a * a + b * b);
   }
 };
 

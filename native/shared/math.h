@@ -88,6 +88,19 @@ V square_root(V x) {
   return square_root_of_lanes(x);
 }
 
+// The square root in float64, or enough of it to round to float32.
+template <class V>
+V root_for_single(V x) {
+  if constexpr (requires { Instructions<V>::rough_inverse_root(x); }) {
+    // Each step adds 13 bits to the 14 of the estimate, which stays finite at 0.
+    const V inverse = Instructions<V>::rough_inverse_root(x + 0x1p-1000), half = inverse * 0.5;
+    V root = x * inverse;
+    for (int i = 0; i < 2; ++i) root = multiply_add(multiply_add(-root, root, x), half, root);
+    return root;
+  }
+  return square_root(x);
+}
+
 template <class V>
 bool has_nan(V a, V b) {
   ACCARRAY_PREFER(has_nan(a, b));

@@ -169,6 +169,9 @@ class CudaBackend(Kernels):
         made: Data = self.library.empty(shape, dtype)
         return made
 
+    def empty_like(self, x: Data, /) -> Data:
+        return self._empty(x.shape, x.dtype, x)
+
     def broadcast_to(self, x: Data, shape: Shape, /) -> Data:
         view: Data = self.library.broadcast_to(x, shape)
         return view
@@ -178,13 +181,15 @@ class CudaBackend(Kernels):
         joined: Data = self.library.concatenate(plain, axis)
         return joined.view(dtype)
 
-    def fill_ramp(self, out: Data, start_and_step: Data, /) -> None:
-        wide, (start, step) = start_and_step.dtype, start_and_step.tolist()
-        values = self.library.arange(out.size, dtype=wide)
+    def fill_ramp(self, out: Data, start: float, step: float, wide: Storage, /) -> None:
+        if wide.kind == "f":
+            values, start, step = self.library.arange(out.size, dtype=wide), float(start), float(step)
+        else:  # Exact modulo 2**64, whatever the sign and size of the step.
+            values, start, step = self.library.arange(out.size, dtype=np.uint64), start % 2**64, step % 2**64
         with self.current():
             values *= step
             values += start
-        self.assign(out, values)
+        self.assign(out, values.view(wide))
 
     def get_item(self, x: Data, key: Any, /) -> Data:
         parts = self._checked_key(x, key)

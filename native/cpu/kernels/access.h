@@ -154,6 +154,24 @@ Fields<V, fields> shuffle_fields(Fields<V, fields> a, Fields<V, fields> b) {
   return make_fields<fields>([&](int i) { return shuffle<lanes_of<V>, source>(a[i], b[i]); });
 }
 
+template <int streams, int parity>
+constexpr int alternate_elements(int lane) {
+  return (lane / streams * 2 + parity) * streams + lane % streams;
+}
+
+// Combines the lanes of each of `count` states, neighbour with neighbour, and packs the results in order.
+template <class Op, int streams, int count, class State>
+State combine_lanes(const State* states) {
+  if constexpr (count == 1) {
+    return states[0];
+  } else {
+    const State a = combine_lanes<Op, streams, count / 2>(states),
+                b = combine_lanes<Op, streams, count / 2>(states + count / 2);
+    return Op::combine(shuffle_fields<alternate_elements<streams, 0>>(a, b),
+                       shuffle_fields<alternate_elements<streams, 1>>(a, b));
+  }
+}
+
 template <class Op, class Lane, int streams>
 void reset_states(States states, Size count) {
   for (Size i = 0; i < (count + state_padding(sizeof(Lane))) * streams; i += lanes<Lane>) {

@@ -1,4 +1,4 @@
-// Casts of contiguous runs, between every pair of dtypes.
+// Fills contiguous runs: by a cast between any pair of dtypes, or with a ramp.
 #include "cpu/kernels/access.h"
 #include "cpu/kernels/element_types.h"
 #include "cpu/kernels/instruction_set.h"
@@ -71,5 +71,12 @@ Cast find_among(Types<T...>, DType from, DType to) {
 }  // namespace
 
 Cast find_cast(DType from, DType to) { return find_among(AllTypes{}, from, to); }
+
+template <class T>
+void write_ramp(T start, T step, Size first, int count, char* to) {
+  for (int i = 0; i < count; ++i) write<T>(to + i * sizeof(T), (T(first) + T(i)) * step + start);
+}
+template void write_ramp(double, double, Size, int, char*);
+template void write_ramp(std::uint64_t, std::uint64_t, Size, int, char*);
 
 }  // namespace accarray::cpu::ACCARRAY_ISA

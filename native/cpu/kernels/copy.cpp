@@ -83,6 +83,16 @@ struct Transposer {
   }
 };
 
+// A call to memcpy would take longer than a short run does.
+void copy_bytes(const char* from, char* to, Size bytes) {
+  if (bytes < vector_bytes) return bytes ? copy_few<vector_bytes>(from, to, bytes) : void();
+  if (bytes > 8 * vector_bytes) return void(__builtin_memcpy(to, from, bytes));
+  for (Size next = 0; next < bytes; next += vector_bytes) {
+    const Size at = lesser(next, bytes - vector_bytes);
+    write(to + at, read<Native<u64>>(from + at));
+  }
+}
+
 template <class Item>
 [[gnu::flatten]] void copy_run(const char* __restrict from, Size from_stride, char* __restrict to,
                                Size to_stride, Size count) {
@@ -95,7 +105,7 @@ template <class Item>
   if (to_stride != item)
     copy(from_stride, to_stride);
   else if (from_stride == item)
-    __builtin_memcpy(to, from, count * item);
+    copy_bytes(from, to, count * item);
   else if (from_stride == 0)
     copy(0, item);
   else if (from_stride == -item)
@@ -118,7 +128,10 @@ void copy_rectangle(Strided from, Strided to, Size rows, Size columns) {
       return;
   }
   const bool columns_are_dense = from.row_stride == item && to.row_stride == item && rows > 1;
-  if (columns_are_dense || (columns < 16 && rows > columns)) {
+  if (from.column_stride == item && to.column_stride == item && columns > 2) {
+    for (Size i = 0; i < rows; ++i)
+      copy_bytes(from.data + i * from.row_stride, to.data + i * to.row_stride, columns * item);
+  } else if (columns_are_dense || (columns < 16 && rows > columns)) {
     for (Size i = 0; i < columns; ++i)
       copy_run<Item>(from.data + i * from.column_stride, from.row_stride, to.data + i * to.column_stride,
                      to.row_stride, rows);

@@ -2,7 +2,7 @@
 
 namespace accarray::cpu::ACCARRAY_ISA {
 
-extern constinit const Kernels kernels = {reductions,   scans,        functions, look_up,
-                                          add_products, find_network, find_cast, find_copy};
+extern constinit const Kernels kernels = {reductions,   scans,     functions, look_up,    add_products,
+                                          find_network, find_cast, find_copy, write_ramp, write_ramp};
 
 }  // namespace accarray::cpu::ACCARRAY_ISA

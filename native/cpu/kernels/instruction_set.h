@@ -13,5 +13,7 @@ void add_products(const ProductPanel&);
 SortNetwork find_network(DType);
 Cast find_cast(DType from, DType to);
 Copy find_copy(Size item_size);
+template <class T>
+void write_ramp(T start, T step, Size first, int count, char* to);
 
 }  // namespace accarray::cpu::ACCARRAY_ISA

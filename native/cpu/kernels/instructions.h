@@ -23,6 +23,7 @@ V opaque(V v) {
     return _mm512_roundscale_##ps(x, mode);                                                   \
   }                                                                                           \
   static V scale(V x, V k) { return _mm512_scalef_##ps(x, k); }                               \
+  static V rough_inverse_root(V x) { return _mm512_rsqrt14_##ps(x); }                         \
   static V exponent(V x) {                                                                    \
     constexpr int nan_zero_or_infinite = 0x9F;                                                \
     return _mm512_maskz_getexp_##ps(~_mm512_fpclass_##ps##_mask(x, nan_zero_or_infinite), x); \

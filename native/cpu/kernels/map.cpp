@@ -71,12 +71,16 @@ constinit const Family<MapKernel> functions[] = {
 };
 
 void look_up(const char* __restrict table, const char* __restrict from, char* __restrict to, Size count) {
-  // Four keys a load leave the load ports to the table.
+  // Two keys a load and eight entries a store leave the memory ports to the table.
   Size i = 0;
-#pragma GCC unroll 2
-  for (; i + 4 <= count; i += 4) {
-    const u64 keys = read<u64>(from + 2 * i);
-    unrolled<4>([&](int j) { write(to + 2 * (i + j), read<u16>(table + 2 * u16(keys >> 16 * j))); });
+  for (; i + 8 <= count; i += 8) {
+    Vector<u16, 8> entries = {};
+    unrolled<4>([&](int j) {
+      const u64 keys = read<u32>(from + 2 * i + 4 * j);
+      entries[2 * j] = read<u16>(table + 2 * (keys & 0xFFFF));
+      entries[2 * j + 1] = read<u16>(table + 2 * (keys >> 16));
+    });
+    write(to + 2 * i, entries);
   }
   for (; i < count; ++i) write(to + 2 * i, read<u16>(table + 2 * read<u16>(from + 2 * i)));
 }

@@ -56,30 +56,13 @@ struct ReduceLoops {
     });
   }
 
-  template <int parity>
-  static constexpr int alternate_elements(int lane) {
-    return (lane / streams * 2 + parity) * streams + lane % streams;
-  }
-
-  // Combines the lanes of each of `count` totals, and packs the results in order into one vector.
-  template <int count>
-  static Total combine_lanes(const Total* totals) {
-    if constexpr (count == 1) {
-      return totals[0];
-    } else {
-      const Total a = combine_lanes<count / 2>(totals), b = combine_lanes<count / 2>(totals + count / 2);
-      return Op::combine(shuffle_fields<alternate_elements<0>>(a, b),
-                         shuffle_fields<alternate_elements<1>>(a, b));
-    }
-  }
-
-  // The same where only the first `present` totals count. It overwrites them.
+  // As combine_lanes, where only the first `present` totals count. It overwrites them.
   template <int count>
   static Total combine_few_lanes(Total* totals, Size present) {
     for (int level = 1; level < count; level *= 2, present = (present + 1) / 2) {
       for (Size i = 0; i < present; i += 2) {
         const Total pair[] = {totals[i], i + 1 < present ? totals[i + 1] : Op::template identity<W>()};
-        totals[i / 2] = combine_lanes<2>(pair);
+        totals[i / 2] = combine_lanes<Op, streams, 2>(pair);
       }
     }
     return totals[0];
@@ -181,7 +164,7 @@ struct ReduceLoops {
         Total totals[batch];
 #pragma GCC unroll 1
         for (int i = 0; i < batch; ++i) totals[i] = i < count ? reduce(row + i) : Op::template identity<W>();
-        const Total packed = batch <= 8 || count > batch / 2 ? combine_lanes<batch>(totals)
+        const Total packed = batch <= 8 || count > batch / 2 ? combine_lanes<Op, streams, batch>(totals)
                                                              : combine_few_lanes<batch>(totals, count);
         store_state(states, row * streams,
                     Op::combine(load_state<W, Op::fields>(states, row * streams), packed));

@@ -75,7 +75,10 @@ struct ScanLoops {
     }
   }
 
-  static constexpr int first_of_stream(int lane) { return lane % streams; }
+  template <int element>
+  static constexpr int of_element(int lane) {
+    return element * streams + lane % streams;
+  }
 
   template <int group>
   static constexpr int last_in_group(int lane) {
@@ -136,6 +139,22 @@ struct ScanLoops {
     if constexpr (emits) unrolled<steps>([&](int i) { emit_step(to + i * step * item, x[i], count); });
   }
 
+  // The same `run` as scan_steps leaves, because the network finds a total neighbour with neighbour too.
+  static constexpr int batch = width / streams;
+  static void total_steps(Progress& progress, const char* from) {
+    State totals[batch];
+    unrolled<batch>([&](int i) {
+      State x[depth];
+      load_step(x, from + i * step * item, step);
+      totals[i] = depth == 2 ? Op::combine(x[0], x[depth - 1]) : x[0];
+    });
+    const State packed = combine_lanes<Op, streams, batch>(totals);
+    unrolled<batch>([&](auto i) {
+      progress.run =
+          Op::combine(progress.run, shuffle_fields<of_element<decltype(i)::value>>(packed, packed));
+    });
+  }
+
   template <bool emits>
   [[gnu::flatten]] static void rows(const ScanPanel& shared_panel, const ScanStates& shared_states) {
     constexpr int steps = Op::fields == 1 ? (vector_bytes == 64 ? 8 : 4) : 1;
@@ -146,7 +165,7 @@ struct ScanLoops {
         return make_fields<Op::fields>([&](int i) {
           const auto saved =
               read<Vector<Lane, streams>>(from.data + i * from.pitch + row * streams * sizeof(Lane));
-          return shuffle<width, first_of_stream>(saved, saved);
+          return shuffle<width, of_element<0>>(saved, saved);
         });
       };
       const char* from = panel.input.data + row * panel.input.stride;
@@ -156,6 +175,12 @@ struct ScanLoops {
                            restore(states.run)};
       for (Size column = 0; column < panel.columns; progress.end_block()) {
         const Size end = lesser<Size>(column + block_depth * step, panel.columns);
+        if constexpr (!emits && Op::fields == 1) {
+          for (; column + batch * step <= end; column += batch * step) {
+            prefetch_ahead<batch * step * item>(from + column * item);
+            total_steps(progress, from + column * item);
+          }
+        }
         for (; column + steps * step <= end; column += steps * step) {
           prefetch_ahead<steps * step * item>(from + column * item);
           if (emits) prefetch_ahead<steps * step * item>(to + column * item);

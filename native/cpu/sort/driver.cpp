@@ -1,4 +1,5 @@
 // Chooses how to sort lines, by their length and number, and shares them out.
+#include <numeric>
 #include <type_traits>
 
 #include "cpu/dispatch.h"
@@ -112,9 +113,23 @@ class Sorter {
       return codec.decode(word);
   }
 
+  // Whether each line is dense and has one value, and so is not worth transposing.
+  bool is_constant(Tile tile) const {
+    for (Size i = 0; i < tile.lines; ++i) {
+      const Line<Key> line = row<Key>(tile.from, i);
+      if (!line.is_dense() || line[0] != line[length_ - 1] ||
+          std::memcmp(line.data, line.data + sizeof(Key), (length_ - 1) * sizeof(Key)) != 0)
+        return false;
+    }
+    return true;
+  }
+
   void sort_by_network(Tile tile, Word* words) const {
     const Size count = length_ * network_lanes;
     const KeyCodec<Key> codec = codec_;
+
+    if (!indices && is_constant(tile))
+      return kernels().copy(sizeof(Key))(tile.from, tile.to, tile.lines, length_);
 
     Key* values = reinterpret_cast<Key*>(words + count);
     auto as_columns = [](auto* data, Size first_row = 0) {
@@ -213,14 +228,39 @@ class Sorter {
   const int threads_ = threads_for(length_ * line_count_ * 64);
 };
 
+// Where the input is a broadcast, each distinct line is sorted once and copied.
+template <bool indices>
+void sort_distinct_lines(const View& input, SortOrder order, const WordSorts& sorts, const View& output) {
+  Size shape[max_rank], strides[max_rank];
+  for (int axis = 0; axis < input.rank; ++axis)
+    shape[axis] = input.strides[axis] == 0 && axis != order.axis ? 1 : input.shape[axis];
+  const View distinct = {input.data, input.dtype, input.rank, shape, input.strides};
+  if (count_elements(distinct) == count_elements(input)) {
+    return with_key_type(input.dtype,
+                         [&]<class Key> { Sorter<Key, indices>(input, order, sorts, output).run(); });
+  }
+  const auto memory = uninitialised<char>(count_elements(distinct) * size_of(output.dtype));
+  strides_like(output, shape, size_of(output.dtype), strides);
+  sort_distinct_lines<indices>(distinct, order, sorts,
+                               {memory.get(), output.dtype, input.rank, shape, strides});
+  for (int axis = 0; axis < input.rank; ++axis) strides[axis] *= shape[axis] > 1;
+  cast({memory.get(), output.dtype, input.rank, input.shape, strides}, output);
+}
+
 }  // namespace
 
 void sort(const View& input, SortOrder order, const WordSorts& sorts, const View& output) {
-  with_key_type(input.dtype, [&]<class Key> { Sorter<Key, false>(input, order, sorts, output).run(); });
+  if (input.strides[order.axis] == 0) return cast(input, output);
+  sort_distinct_lines<false>(input, order, sorts, output);
 }
 
 void argsort(const View& input, SortOrder order, const WordSorts& sorts, const View& output) {
-  with_key_type(input.dtype, [&]<class Key> { Sorter<Key, true>(input, order, sorts, output).run(); });
+  if (input.strides[order.axis] != 0) return sort_distinct_lines<true>(input, order, sorts, output);
+  const auto places = uninitialised<i64>(input.shape[order.axis]);
+  std::iota(&places[0], &places[input.shape[order.axis]], 0);
+  Size strides[max_rank] = {};
+  strides[order.axis] = sizeof(i64);
+  cast({reinterpret_cast<char*>(places.get()), DType::int64, input.rank, input.shape, strides}, output);
 }
 
 }  // namespace accarray::cpu
