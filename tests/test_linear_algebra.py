@@ -113,3 +113,13 @@ def test_a_nan_reaches_only_its_own_results():
     a = np.ones((20, 300))
     a[3, 299] = np.nan
     assert_rounded(xp.matmul(make(a, BF16), make(np.ones((300, 21)), BF16)), a @ np.ones((300, 21)), BF16)
+
+
+@pytest.mark.parametrize("exponents", [(-56, -56), (-57, -70), (-130, 100), (-63, -63)], ids=str)
+@pytest.mark.parametrize("depth", [2, 301])
+def test_a_product_of_bfloat16_keeps_subnormals(exponents, depth):
+    # Two terms nearly cancel, at the end of an axis of zeros.
+    a, b = np.zeros((20, depth)), np.zeros((depth, 40))
+    a[-1, -2:] = np.ldexp([1.125, -1], exponents[0])
+    b[-2:, -1] = np.ldexp([1, 1], exponents[1])
+    assert_rounded(xp.matmul(make(a, BF16), make(b, BF16)), a @ b, BF16)

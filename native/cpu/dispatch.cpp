@@ -73,6 +73,14 @@ const Kernels& converting_kernels() { return *converting.kernels; }
 
 bool compresses_slowly() { return is_zen_4(); }
 
+bool gains_by_bfloat16_dot() {
+#if defined(__x86_64__)
+  return __builtin_cpu_is("amd") && __builtin_cpu_supports("avx512bf16");
+#else
+  return false;
+#endif
+}
+
 DType wider(DType dtype) {
   using enum DType;
   switch (dtype) {

@@ -25,6 +25,9 @@ const Kernels& converting_kernels();
 // Zen 4 does in microcode the compressing store that an AVX-512 quicksort is made of.
 bool compresses_slowly();
 
+// AMD's dot product of bfloat16 does twice the work of a multiply-add in the same time.
+bool gains_by_bfloat16_dot();
+
 // The next dtype that holds every value of this one, on the way to a dtype that every operator reads.
 DType wider(DType dtype);
 // Where a call is redone if an intermediate left the range of a narrower kernel.

@@ -113,6 +113,9 @@ struct ProductPanel {
   float* totals;
   Size pitch, rows, columns, depth;
   bool is_triangle;
+  // If not null, the elements were bfloat16, the processor has a dot product of them, and here is room for
+  // `depth` rows, rounded up to an even number.
+  float* room_for_pairs;
 };
 
 // Replaces each 16-bit key with that entry of a table.

@@ -53,20 +53,21 @@ class Multiplier {
   void run() {
     // Where tiles are few, the inner axis is cut into pieces too.
     const Size depth = right_.shape[0], tiles = tiles_.size(), area = side_ * pitch_;
-    const Size pieces = std::max<Size>(1, std::min(16 / tiles, depth / (tiles > 1 ? 1024 : 128)) / 2 * 2);
+    const Size least_pieces = tiles < 8 && tiles % 2 && depth >= step ? 2 : 1;
+    const Size pieces = std::max(least_pieces, std::min(16 / tiles, depth / (tiles > 1 ? 1024 : step)) / 2 * 2);
     const auto partials = uninitialised<float>(pieces > 1 ? tiles * pieces * area : 0);
     Tasks tasks(output_.shape[0] * output_.shape[1] * std::min<Size>(depth, 1 << 20));
     tasks.run(tiles * pieces, 1, [&](Size task, Scratch&) {
-      const Size tile = task / pieces, piece = task % pieces;
-      const auto memory = uninitialised<float>(2 * step * pitch_ + area);
-      float* totals = pieces > 1 ? &partials[task * area] : &memory[2 * step * pitch_];
+      const Size tile = task % tiles, piece = task / tiles;
+      const auto memory = uninitialised<float>(3 * step * pitch_ + area);
+      float* totals = pieces > 1 ? &partials[task * area] : &memory[3 * step * pitch_];
       accumulate(tiles_[tile], depth * piece / pieces, depth * (piece + 1) / pieces, memory.get(), totals);
       if (pieces == 1) emit(tiles_[tile], totals);
     });
     tasks.run(pieces > 1 ? tiles : 0, 1, [&](Size tile, Scratch&) {
-      float* totals = &partials[tile * pieces * area];
+      float* totals = &partials[tile * area];
       for (Size piece = 1; piece < pieces; ++piece) {
-        for (Size i = 0; i < area; ++i) totals[i] += totals[piece * area + i];
+        for (Size i = 0; i < area; ++i) totals[i] += totals[piece * tiles * area + i];
       }
       emit(tiles_[tile], totals);
     });
@@ -87,6 +88,8 @@ class Multiplier {
 
   void accumulate(Tile tile, Size begin, Size end, float* panels, float* totals) const {
     float *right = panels, *left = is_triangle(tile) ? right : right + step * pitch_;
+    const bool uses_pairs =
+        left_.dtype == DType::bfloat16 && right_.dtype == DType::bfloat16 && gains_by_bfloat16_dot();
     std::fill_n(totals, side_ * pitch_, 0);
     // The kernel rounds its extents up, and what was left there could be slow subnormals.
     std::fill(panels, left + std::min(step, end - begin) * pitch_, 0);
@@ -96,8 +99,8 @@ class Multiplier {
                    columns = right_.part(first, tile.left, depth, side_);
       cast(columns, Matrix(right, depth, columns.shape[1], pitch_));
       if (left != right) cast(rows, Matrix(left, depth, rows.shape[1], pitch_));
-      kernels().add_products(
-          {left, right, totals, pitch_, rows.shape[1], columns.shape[1], depth, is_triangle(tile)});
+      kernels().add_products({left, right, totals, pitch_, rows.shape[1], columns.shape[1], depth,
+                              is_triangle(tile), uses_pairs ? panels + 2 * step * pitch_ : nullptr});
     }
   }
 

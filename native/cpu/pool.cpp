@@ -105,7 +105,7 @@ class Pool {
  public:
   // Workers that stall or stay away are sharing their cores. Brief jobs are then quicker without them.
   std::atomic<Clock::time_point> crowded_until;
-  bool try_run(int threads, Size count, void (*task)(void*, Size), void* context) {
+  bool try_run(int threads, Size first, Size count, void (*task)(void*, Size), void* context) {
     if (taken_.exchange(true)) return false;
     threads = start_workers(threads - 1) + 1;
     task_ = task;
@@ -114,7 +114,7 @@ class Pool {
     threads_ = threads;
     callers_core_ = current_core();
     for (int i = 0; i < threads; ++i)
-      shares_[i].assign(divide_up(count * i, threads), divide_up(count * (i + 1), threads));
+      shares_[i].assign(first + divide_up(count * i, threads), first + divide_up(count * (i + 1), threads));
     ++job_number_;
     posted_.notify();
     const auto start = Clock::now();
@@ -194,6 +194,7 @@ Pool* pool = [] {
 }();
 
 std::atomic<int> wanted_threads = 1;
+std::atomic<Clock::time_point> last_active;
 
 }  // namespace
 
@@ -211,16 +212,24 @@ void set_thread_count(int count) { wanted_threads = std::clamp(count, 1, max_thr
 int threads_for(Size bytes) {
   constexpr Size trifling = 1 << 16, brief = 1 << 21;
   if (bytes < trifling) return 1;
-  static std::atomic<Clock::time_point> last_request;
   const auto now = Clock::now();
-  const bool follows = now - last_request.exchange(now, std::memory_order_relaxed) < patience;
+  const bool follows = now - last_active.exchange(now, std::memory_order_relaxed) < patience;
   return bytes >= brief || (follows && now > pool->crowded_until.load()) ? thread_count() : 1;
 }
 
 void run_tasks(int threads, Size count, void (*task)(void*, Size), void* context) {
-  threads = int(std::min<Size>(threads, count));
-  if (threads > 1 && pool->try_run(threads, count, task, context)) return;
-  for (Size i = 0; i < count; ++i) task(context, i);
+  Size next = 0;
+  // A job that was thought brief may show otherwise, as the C library's functions do.
+  if (threads == 1 && count > 2 && thread_count() > 1) {
+    const auto start = Clock::now();
+    task(context, next++);
+    if ((Clock::now() - start) * (count - 1) > patience) threads = thread_count();
+  }
+  threads = int(std::min<Size>(threads, count - next));
+  if (threads < 2 || !pool->try_run(threads, next, count - next, task, context)) {
+    while (next < count) task(context, next++);
+  }
+  last_active.store(Clock::now(), std::memory_order_relaxed);
 }
 
 }  // namespace accarray::cpu

@@ -20,8 +20,9 @@ void set_thread_count(int count);
 // thread costs more than it gains on a brief job, unless others are following closely.
 int threads_for(Size bytes);
 
-// Calls `task(context, i)` for each i below `count`, and rethrows the first exception. A call from within a
-// task, or while another thread has the pool, runs on the calling thread alone.
+// Calls `task(context, i)` for each i below `count`, and rethrows the first exception. One thread becomes all
+// if the first task is slow. A call from within a task, or while another thread has the pool, runs on the
+// calling thread alone.
 void run_tasks(int threads, Size count, void (*task)(void*, Size), void* context);
 
 // Calls `body(begin, end)` on ranges of about `grain` that cover [0, count).
