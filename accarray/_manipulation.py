@@ -140,9 +140,17 @@ def reshape(x: Array, /, shape: tuple[int, ...], *, copy: bool | None = None) ->
     """The same elements in another shape, of which one length may be -1."""
     x = checked("reshape", x)
     data = x._data
-    if not copy and x._device is CPU and data.flags.c_contiguous:
+    if x._device is not CPU:
+        return x._with(x._device._backend.quietly(data.reshape, shape, copy=copy))
+    if copy is None and (data.size < 2**14 or data.flags.c_contiguous):
         return x._with(data.reshape(shape))
-    return x._with(x._device._backend.quietly(data.reshape, shape, copy=copy))
+    if not copy:
+        try:
+            return x._with(data.reshape(shape, copy=False))
+        except ValueError:
+            if copy is not None:
+                raise
+    return x._with(spread(x, data, data.shape)._data.reshape(shape))
 
 
 def roll(x: Array, /, shift: int | tuple[int, ...], *, axis: Axes = None) -> Array:

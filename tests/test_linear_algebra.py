@@ -123,3 +123,26 @@ def test_a_product_of_bfloat16_keeps_subnormals(exponents, depth):
     a[-1, -2:] = np.ldexp([1.125, -1], exponents[0])
     b[-2:, -1] = np.ldexp([1, 1], exponents[1])
     assert_rounded(xp.matmul(make(a, BF16), make(b, BF16)), a @ b, BF16)
+
+
+@pytest.mark.parametrize("rows", [7, 4_000])
+def test_matrices_that_blas_cannot_read_in_place(rows):
+    values, vector = uniform((rows, 600), F64), uniform(300, F64)
+    for view in (values[:, ::2], values[::-1, :300], np.broadcast_to(values[0, :300], (rows, 300))):
+        assert_close(xp.matmul(view, vector), np.sum(view * vector, axis=1), F64, slack=1e-11)
+
+
+@pytest.mark.parametrize("dtype", [BF16, F32, C128])
+@pytest.mark.parametrize(
+    ("first", "second", "axis"), [((3,), (3,), -1), ((5, 1, 3), (4, 3), -1), ((2, 3, 4), (3, 1), -2)]
+)
+def test_cross_products_broadcast_and_round_once(dtype, first, second, axis):
+    a, b = uniform(first, dtype), uniform(second, dtype, seed=1)
+    assert_close(xp.linalg.cross(a, b, axis=axis), np.cross(wide(a), wide(b), axis=axis), dtype, slack=1e-15)
+
+
+@pytest.mark.parametrize("n", [1, 2, 7, 5_000])
+@pytest.mark.parametrize("name", ["fftfreq", "rfftfreq"])
+def test_frequencies_round_once(name, n):
+    for dtype, storage in ((xp.float64, F64), (xp.bfloat16, BF16)):
+        assert_rounded(getattr(xp.fft, name)(n, d=0.3, dtype=dtype), getattr(np.fft, name)(n, 0.3), storage)

@@ -26,6 +26,8 @@ CALLS = {
     "take one": lambda m, x: m.take(x, m.asarray(1, dtype=m.uint8), axis=0),
     "index rows": lambda m, x: x[m.arange(x.shape[0] - 1, 0, -1, dtype=m.int16)],
     "broadcast": lambda m, x: m.broadcast_to(x[:, None, :1], (2, x.shape[0], 3, 4)),
+    "reshape": lambda m, x: m.reshape(x, (2, -1)),
+    "fftshift": lambda m, x: m.fft.fftshift(x),
     "roll both": lambda m, x: m.roll(x, (2, -1, 1), axis=(0, 1, 0)),
     "roll flat": lambda m, x: m.roll(x, 11),
     "stack": lambda m, x: m.stack([x, m.flip(x)], axis=1),

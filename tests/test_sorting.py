@@ -17,6 +17,7 @@ from oracle import (
     make,
     stable_order,
     uniform,
+    wide,
 )
 
 import accarray as xp
@@ -124,3 +125,16 @@ def test_long_lines_that_buckets_split_badly(dtype, threads, set_threads):
     clusters = rng.choice([0, 2**40, 2**60], length) + rng.integers(0, 2**20, length)
     for values in (nearly_sorted, clusters, rng.standard_cauchy(length) * 1e6):
         check(make(values, dtype), directions=[False])
+
+
+@pytest.mark.parametrize("dtype", [BF16, F64])
+@pytest.mark.parametrize("axis", [0, 1, 2])
+@pytest.mark.parametrize("stored", [(1, 40, 1), (9, 1, 30), (1, 1, 1)])
+def test_lines_that_repeat_or_have_one_value(dtype, axis, stored):
+    broadcast = np.broadcast_to(uniform(stored, dtype), (9, 40, 30))
+    for values in (broadcast, broadcast.copy()):
+        order = np.argsort(-wide(values), axis, kind="stable")
+        assert_equal(xp.argsort(values, axis=axis, descending=True), order)
+        assert bits(xp.sort(values, axis=axis, descending=True)) == bits(
+            np.take_along_axis(values, order, axis)
+        )

@@ -108,3 +108,14 @@ def test_complex_infinities(dtype):
     assert_rounded(xp.divide(np.array([1 + 2j], dtype), complex(inf, 1)), [0], dtype)
     assert_rounded(xp.divide(np.array([1 - 2j], dtype), 0j), [complex(inf, -inf)], dtype)
     assert xp.equal(np.array([inf], dtype), 1e300).tolist() == [False]
+
+
+@pytest.mark.parametrize("scale", [1e-30, 1e-4, 0.4, 3, 40])
+@pytest.mark.parametrize("name", ["abs", "expm1", "log1p", "tanh"])
+def test_complex64_functions_round_once(name, scale):
+    z = make(wide(uniform(3_000, C64, -1, 1)) * scale, C64)
+    x, y = wide(z).real, wide(z).imag
+    exact = getattr(np, name)(wide(z))
+    if name == "log1p" and scale < 1:
+        exact.real = np.log1p(2 * x + x * x + y * y) / 2
+    assert_close(getattr(xp, name)(z), exact, F32 if name == "abs" else C64)

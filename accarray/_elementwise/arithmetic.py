@@ -30,7 +30,6 @@ from .dispatch import (
     Unary,
     Value,
     gather,
-    run_kernel,
 )
 
 
@@ -103,9 +102,9 @@ _NEGATIVE = Unary("negative", NUMERIC, native=REAL_FLOATS, computes_in=UNCHANGED
 _ABS = Unary(
     "abs",
     ufunc="absolute",
-    native=REAL_FLOATS,
+    native=REAL_FLOATS | {complex64},
     computes_in=UNCHANGED,
-    gives=UNCHANGED | {complex128: float64},
+    gives=UNCHANGED | {complex64: float32, complex128: float64},
 )
 
 
@@ -184,9 +183,6 @@ def positive(x: Array, /) -> Array:
 
 def abs(x: Array, /) -> Array:
     """The magnitude, which for a complex number is real and neither overflows nor underflows early."""
-    x = checked("abs", x)
-    if x._dtype is complex64:
-        return run_kernel("hypot", (x._data.real, x._data.imag), float32, x._device)
     return _ABS.apply(x)
 
 

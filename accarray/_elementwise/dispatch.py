@@ -8,11 +8,11 @@ from typing import Any
 import _accarray
 import numpy as np
 
-from .._apply import cast, checked, common_device, wrap
+from .._apply import checked, common_device, wrap
 from .._array import Array
 from .._backends import Data, Operand, cpu
 from .._devices import CPU, Device
-from .._dtypes import ANY, FORMATS, HALVES, REAL_FLOATING, Category, DType, Scalar, complex128, float64
+from .._dtypes import ANY, FORMATS, HALVES, REAL_FLOATING, Category, DType, Scalar, float64
 from .._dtypes import bool as bool_
 from .._promotion import AS_FLOATING, AS_REAL, as_scalar, check_in_place, promote, promote_all
 
@@ -181,7 +181,7 @@ class Unary(Function):
         if self.is_tabulated(dtype):
             return Array(backend.look_up(self.table(dtype), x._data), dtype, device)
         if self.for_complex and dtype.kind == "c":
-            return cast(self.for_complex(cast(x, complex128)), dtype)
+            return self.for_complex(x)
         return self.run((x._data,), self.computes_in[dtype], device)
 
     def tabulate(self, dtype: DType) -> Data:

@@ -54,7 +54,8 @@ class Multiplier {
     // Where tiles are few, the inner axis is cut into pieces too.
     const Size depth = right_.shape[0], tiles = tiles_.size(), area = side_ * pitch_;
     const Size least_pieces = tiles < 8 && tiles % 2 && depth >= step ? 2 : 1;
-    const Size pieces = std::max(least_pieces, std::min(16 / tiles, depth / (tiles > 1 ? 1024 : step)) / 2 * 2);
+    const Size pieces =
+        std::max(least_pieces, std::min(16 / tiles, depth / (tiles > 1 ? 1024 : step)) / 2 * 2);
     const auto partials = uninitialised<float>(pieces > 1 ? tiles * pieces * area : 0);
     Tasks tasks(output_.shape[0] * output_.shape[1] * std::min<Size>(depth, 1 << 20));
     tasks.run(tiles * pieces, 1, [&](Size task, Scratch&) {

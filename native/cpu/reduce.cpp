@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "cpu/dispatch.h"
+#include "cpu/distinct.h"
 #include "cpu/operations.h"
 #include "cpu/tasks.h"
 
@@ -173,10 +174,11 @@ void reduce(const char* name, std::span<const View> inputs, DType operand, Axes 
       usual.mostly_converts ? find_kernel(converting_kernels().reductions, name, operand) : usual;
   if (std::ssize(inputs) != kernel.operands)
     throw std::invalid_argument("these are not this reduction's operands");
-  if (!Reducer(kernel, inputs, operand, axes, parameter, output).run())
-    Reducer(find_kernel(kernels().reductions, name, widest(operand)), inputs, operand, axes, parameter,
-            output)
-        .run();
+  for_distinct_lines(inputs, axes, output, [&](auto lines, const View& results) {
+    if (Reducer(kernel, lines, operand, axes, parameter, results).run()) return;
+    const ReduceKernel& wide = find_kernel(kernels().reductions, name, widest(operand));
+    Reducer(wide, lines, operand, axes, parameter, results).run();
+  });
 }
 
 }  // namespace accarray::cpu

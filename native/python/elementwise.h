@@ -24,7 +24,7 @@ class UfuncLoop {
                 .operands = ufunc->nin,
                 .is_long = dtype_of(operand) >= DType::float32,  // We have kernels for the brief ones.
                 // The loops of other dtypes are much faster on packed elements.
-                .takes_any_step = dtype_of(operand) == DType::int64 || dtype_of(operand) == DType::uint64,
+                .takes_any_step = size_of(dtype_of(operand)) >= 8 && dtype_of(operand) != DType::float64,
                 .run = run,
                 .context = this};
     }

@@ -12,6 +12,8 @@ struct Function {
   using Lane = LaneType;
   // A comparison gives bool, and rounds a scalar operand to the array's dtype. Other functions keep it wide.
   static constexpr bool compares = false;
+  // If so, complex operands give a real result.
+  static constexpr bool gives_real = false;
   // If so, the first operand is bool.
   static constexpr bool conditional = false;
   // As for an Operator.
@@ -66,7 +68,7 @@ ACCARRAY_BINARY(DivideParts, Function, (V{a[0] / b[0], a[1] / b[0]}))
     }                                          \
   };
 ACCARRAY_UNARY(Negative, Function, -x)
-ACCARRAY_UNARY(Abs, Function, magnitude(x))
+ACCARRAY_UNARY(RealAbs, Function, magnitude(x))
 ACCARRAY_UNARY(Sqrt, Function, square_root(x))
 ACCARRAY_UNARY(Round, Function, round_to_nearest(x))
 ACCARRAY_UNARY(Floor, Function, round_down(x))
@@ -147,6 +149,18 @@ struct Hypot : LongFunction<2, double> {
                                                                 : root_for_single(a * a + b * b);
   }
 };
+
+template <class T>
+struct Modulus : LongFunction<1, double> {
+  static constexpr bool gives_real = true;
+  template <class V>
+  static Fields<V, 1> of(Fields<V, 2> z) {
+    return {Hypot<PartOf<T>>::of(z[0], z[1])};
+  }
+};
+
+template <class T>
+using Abs = If<parts<T> == 2, Modulus<T>, RealAbs<T>>;
 
 // For float32 and narrower.
 template <class T>

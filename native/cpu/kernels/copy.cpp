@@ -93,6 +93,27 @@ void copy_bytes(const char* from, char* to, Size bytes) {
   }
 }
 
+// Copying alternates with arithmetic, so the hardware's prefetcher falls behind.
+constexpr Size ahead = 8192;
+
+template <int count>
+constexpr int every_other(int lane) {
+  return 2 * lane + (2 * lane >= count);
+}
+
+// Returns how many it has copied. The second load of each pair starts early, so as to end on an element.
+template <class Item>
+Size copy_every_other(const char* from, char* to, Size count) {
+  constexpr int width = lanes<Item>;
+  Size done = 0;
+  for (; done + width <= count; done += width, from += 2 * vector_bytes, to += vector_bytes) {
+    for (int byte = 0; byte < 2 * vector_bytes; byte += 64) __builtin_prefetch(from + ahead + byte, 0, 2);
+    write(to, shuffle<width, every_other<width>>(read<Native<Item>>(from),
+                                                 read<Native<Item>>(from + vector_bytes - sizeof(Item))));
+  }
+  return done;
+}
+
 template <class Item>
 [[gnu::flatten]] void copy_run(const char* __restrict from, Size from_stride, char* __restrict to,
                                Size to_stride, Size count) {
@@ -110,10 +131,17 @@ template <class Item>
     copy(0, item);
   else if (from_stride == -item)
     copy(-item, item);
-  else if (from_stride == 2 * item)
-    copy(2 * item, item);
-  else
-    copy(from_stride, item);
+  else {
+    Size i = 0;
+    if constexpr (item < 16) i = from_stride == 2 * item ? copy_every_other<Item>(from, to, count) : 0;
+    constexpr int group = item < 4 ? 8 : item < 8 ? 4 : 2;
+    for (; i + group <= count; i += group) {
+      if (from_stride < 64)
+        __builtin_prefetch(from + i * from_stride + (from_stride < 0 ? -ahead : ahead), 0, 2);
+      unrolled<group>([&](int j) { write(to + (i + j) * item, read<Item>(from + (i + j) * from_stride)); });
+    }
+    for (; i < count; ++i) write(to + i * item, read<Item>(from + i * from_stride));
+  }
 }
 
 template <class Item>

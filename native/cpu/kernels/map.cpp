@@ -42,7 +42,7 @@ constinit const Family<MapKernel> functions[] = {
     {"minimum", of_reals<Minimum>},
     {"clip", of_reals<Clip>},
     {"negative", of_reals<Negative>},
-    {"abs", of_reals<Abs>},
+    {"abs", of_reals<Abs, c64>},
     {"sqrt", of_reals<Sqrt>},
     {"round", of_reals<Round>},
     {"floor", of_reals<Floor>},

@@ -12,7 +12,7 @@ struct MapLoop {
   using Lane = typename Op::Lane;
   using V = Native<Lane>;
   using Value = Fields<V, parts<T>>;
-  using Result = If<Op::compares, u8, T>;
+  using Result = If<Op::compares, u8, If<Op::gives_real, PartOf<T>, T>>;
   template <int operand>
   using Operand = If<Op::conditional && operand == 0, u8, T>;
   static constexpr int width = lanes_of<V>, step = 2 * width;
@@ -62,8 +62,8 @@ struct MapLoop {
     } else if constexpr (Op::compares) {
       write_first(to, booleans(first[0], second[0]), count);
     } else {
-      store_first<T, true>(to, first, lesser<Size>(count, width));
-      store_first<T, true>(to + width * sizeof(T), second, greater<Size>(count - width, 0));
+      store_first<Result, true>(to, first, lesser<Size>(count, width));
+      store_first<Result, true>(to + width * sizeof(Result), second, greater<Size>(count - width, 0));
     }
   }
 
@@ -110,7 +110,7 @@ struct MapLoop {
 template <class Op, class T, class Bits = T>
 constexpr MapKernel map_kernel = {
     .input = dtype_of<T>,
-    .output = Op::compares ? DType::bool_ : dtype_of<T>,
+    .output = Op::compares ? DType::bool_ : dtype_of<If<Op::gives_real, PartOf<T>, T>>,
     .operands = Op::operands,
     .conditional = Op::conditional,
     .checks_range = Op::checks_range,

@@ -3,6 +3,7 @@
 #include <type_traits>
 
 #include "cpu/dispatch.h"
+#include "cpu/distinct.h"
 #include "cpu/operations.h"
 #include "cpu/sort/counting.h"
 #include "cpu/sort/words.h"
@@ -228,23 +229,12 @@ class Sorter {
   const int threads_ = threads_for(length_ * line_count_ * 64);
 };
 
-// Where the input is a broadcast, each distinct line is sorted once and copied.
 template <bool indices>
 void sort_distinct_lines(const View& input, SortOrder order, const WordSorts& sorts, const View& output) {
-  Size shape[max_rank], strides[max_rank];
-  for (int axis = 0; axis < input.rank; ++axis)
-    shape[axis] = input.strides[axis] == 0 && axis != order.axis ? 1 : input.shape[axis];
-  const View distinct = {input.data, input.dtype, input.rank, shape, input.strides};
-  if (count_elements(distinct) == count_elements(input)) {
-    return with_key_type(input.dtype,
-                         [&]<class Key> { Sorter<Key, indices>(input, order, sorts, output).run(); });
-  }
-  const auto memory = uninitialised<char>(count_elements(distinct) * size_of(output.dtype));
-  strides_like(output, shape, size_of(output.dtype), strides);
-  sort_distinct_lines<indices>(distinct, order, sorts,
-                               {memory.get(), output.dtype, input.rank, shape, strides});
-  for (int axis = 0; axis < input.rank; ++axis) strides[axis] *= shape[axis] > 1;
-  cast({memory.get(), output.dtype, input.rank, input.shape, strides}, output);
+  for_distinct_lines({&input, 1}, Axes(1) << order.axis, output, [&](auto lines, const View& results) {
+    with_key_type(input.dtype,
+                  [&]<class Key> { Sorter<Key, indices>(lines[0], order, sorts, results).run(); });
+  });
 }
 
 }  // namespace
