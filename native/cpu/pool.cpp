@@ -103,8 +103,9 @@ class alignas(128) Share {
 
 class Pool {
  public:
-  // Workers that stall or stay away are sharing their cores. Brief jobs are then quicker without them.
-  std::atomic<Clock::time_point> crowded_until;
+  // Workers that stall or stay away are sharing their cores. All but long jobs are then quicker without them.
+  bool is_crowded(Clock::time_point now) const { return now < crowded_until_.load(); }
+
   bool try_run(int threads, Size first, Size count, void (*task)(void*, Size), void* context) {
     if (taken_.exchange(true)) return false;
     threads = start_workers(threads - 1) + 1;
@@ -121,8 +122,8 @@ class Pool {
     unaided_ = work(0) == count ? unaided_ + 1 : 0;
     const auto idle = Clock::now();
     const bool waited_long = !finished_.wait(200us, [&] { return unfinished_ == 0; });
-    if (waited_long && Clock::now() - idle > 4 * (idle - start)) crowded_until = Clock::now() + 50ms;
-    if (unaided_ % 64 == 63) crowded_until = idle + 2ms;
+    const bool stalled = waited_long && Clock::now() - idle > idle - start;
+    if (stalled || (unaided_ && (unaided_ % 64 == 0 || idle - start > 4 * patience))) back_off();
     std::exception_ptr error = std::exchange(error_, nullptr);
     taken_ = false;
     if (error) std::rethrow_exception(error);
@@ -130,6 +131,13 @@ class Pool {
   }
 
  private:
+  // For longer each time that the crowd is still there.
+  void back_off() {
+    const auto now = Clock::now();
+    respite_ = now < crowded_until_.load() + 10ms ? std::min(2 * respite_, 128ms) : 2ms;
+    crowded_until_ = now + respite_;
+  }
+
   // Returns how many tasks it did. A job cannot end while a task is unfinished, so its fields are safe to
   // read once a task is taken.
   Size work(int self) {
@@ -176,6 +184,8 @@ class Pool {
   alignas(128) std::atomic<bool> taken_ = false;
   int workers_ = 0;
   unsigned unaided_ = 0;  // Jobs in a row that no worker came to.
+  std::atomic<Clock::time_point> crowded_until_;
+  std::chrono::milliseconds respite_ = 2ms;
   std::mutex error_mutex_;
   std::exception_ptr error_;
   alignas(128) std::atomic<std::uint64_t> job_number_ = 0;
@@ -210,11 +220,11 @@ int thread_count() { return wanted_threads; }
 void set_thread_count(int count) { wanted_threads = std::clamp(count, 1, max_threads); }
 
 int threads_for(Size bytes) {
-  constexpr Size trifling = 1 << 16, brief = 1 << 21;
+  constexpr Size trifling = 1 << 16, brief = 1 << 21, lengthy = 1 << 27;
   if (bytes < trifling) return 1;
   const auto now = Clock::now();
   const bool follows = now - last_active.exchange(now, std::memory_order_relaxed) < patience;
-  return bytes >= brief || (follows && now > pool->crowded_until.load()) ? thread_count() : 1;
+  return bytes >= (pool->is_crowded(now) ? lengthy : follows ? 0 : brief) ? thread_count() : 1;
 }
 
 void run_tasks(int threads, Size count, void (*task)(void*, Size), void* context) {
@@ -223,7 +233,8 @@ void run_tasks(int threads, Size count, void (*task)(void*, Size), void* context
   if (threads == 1 && count > 2 && thread_count() > 1) {
     const auto start = Clock::now();
     task(context, next++);
-    if ((Clock::now() - start) * (count - 1) > patience) threads = thread_count();
+    if ((Clock::now() - start) * (count - 1) > (pool->is_crowded(start) ? 10ms : patience))
+      threads = thread_count();
   }
   threads = int(std::min<Size>(threads, count - next));
   if (threads < 2 || !pool->try_run(threads, next, count - next, task, context)) {

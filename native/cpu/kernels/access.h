@@ -195,6 +195,13 @@ void prefetch_ahead(const char* from) {
   for (Size i = 0; i < bytes; i += 64) __builtin_prefetch(from + 2048 + i);
 }
 
+// A sweep down distant rows reads more streams than the hardware's prefetcher follows, so each part of a row
+// fetches the same part of the next sweep.
+template <Size bytes>
+void prefetch_next_sweep(const char* from, Size distance) {
+  for (Size i = 0; i < bytes; i += 64) __builtin_prefetch(from + distance + i, 0, 2);
+}
+
 // How many rows a column kernel takes in one sweep. Distant rows are separate streams, of which the
 // prefetcher and the cache's ways can serve only a few.
 constexpr Size sweep_height(Size row_stride) {

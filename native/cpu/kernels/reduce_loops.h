@@ -21,6 +21,7 @@ struct ReduceLoops {
   // Enough independent chains to hide the latency of an addition, and no more than fit the registers.
   static constexpr int chains = Op::fields == 1 ? 8 : Op::fields == 2 ? 4 : Op::fields <= 4 ? 2 : 1;
   static constexpr Size step = chains * width;
+  static constexpr bool takes_pairs = same<T, BFloat16> && same<V, Native<float>> && !Op::positional;
 
   // `count` elements of each operand. A position counts from the start of the panel.
   static auto fetch(const ReducePanel& panel, Size row, Size column, V position, Size count = width) {
@@ -87,7 +88,7 @@ struct ReduceLoops {
 
   // The elements that go to chain i in a step. Where the order of lanes is free, bfloat16 come in pairs.
   static auto fetch_chain(const ReducePanel& panel, Size row, Size column, V position, int i) {
-    if constexpr (same<T, BFloat16> && same<V, Native<float>> && !Op::positional) {
+    if constexpr (takes_pairs) {
       return make_fields<Op::operands>([&](int operand) {
         const Rows& input = panel.input[operand];
         return load_pairs<T, V>(input.data + row * input.stride + (column + i / 2 * 2 * width) * item,
@@ -182,14 +183,30 @@ struct ReduceLoops {
                     Size count = width, Size first_new = 0) {
     Block blocks[vectors];
     V position = splat<V>(top);
-    unrolled<vectors>(
-        [&](int i) { blocks[i] = op.lift(fetch(panel, top, column + i * width, position, count)); });
+    auto prefetch = [&](Size row) {
+      unrolled<Op::operands>([&](int i) {
+        const Rows& input = panel.input[i];
+        prefetch_next_sweep<vectors * width * item>(input.data + row * input.stride + column * item,
+                                                    (bottom - top) * input.stride);
+      });
+    };
+    prefetch(top);
+    constexpr bool paired = takes_pairs && vectors > 1;
+    auto next = [&](Size row, int i) {
+      return paired ? fetch_chain(panel, row, column, position, i)
+                    : fetch(panel, row, column + i * width, position, count);
+    };
+    unrolled<vectors>([&](int i) { blocks[i] = op.lift(next(top, i)); });
     for (Size row = top + 1; row < bottom; ++row) {
       position += 1;
-      unrolled<vectors>([&](int i) {
-        blocks[i] = op.absorb(blocks[i], fetch(panel, row, column + i * width, position, count));
-      });
+      prefetch(row);
+      unrolled<vectors>([&](int i) { blocks[i] = op.absorb(blocks[i], next(row, i)); });
     }
+    unrolled<paired ? vectors / 2 : 0>([&](int i) {
+      const Block even = blocks[2 * i], odd = blocks[2 * i + 1];
+      blocks[2 * i] = shuffle_fields<interleaved<width, 0>>(even, odd);
+      blocks[2 * i + 1] = shuffle_fields<interleaved<width, 1>>(even, odd);
+    });
     unrolled<vectors>([&](int i) {
       widen(panel, blocks[i], [&](Total part, int first_lane) {
         const Size index = column + i * width + first_lane;

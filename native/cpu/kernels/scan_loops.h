@@ -215,6 +215,28 @@ struct ScanLoops {
     if (column < columns) visit(std::integral_constant<int, 1>{}, columns - count, width, count, column);
   }
 
+  // Takes a group's part of one row. `advance(i, element)` returns the prefixes of vector i. Each column has
+  // the same lane in every row, so a whole group may come in pairs.
+  template <bool emits, int vectors, class Advance>
+  static void scan_across(const ScanPanel& panel, Size row, Size column, Size gap, Size count,
+                          Advance advance) {
+    const char* from = panel.input.data + row * panel.input.stride + column * item;
+    char* to = panel.output.data + row * panel.output.stride + column * item;
+    if constexpr (depth == 2 && vectors == 4) {
+      unrolled<vectors / depth>([&](int i) {
+        State x[depth];
+        load_step(x, from + i * step * item, step);
+        unrolled<depth>([&](int j) { x[j] = advance(i * depth + j, x[j]); });
+        if constexpr (emits) emit_step(to + i * step * item, x, step);
+      });
+    } else {
+      unrolled<vectors>([&](int i) {
+        const State prefix = advance(i, op.lift(load_first<T, V>(from + i * gap * item, count)));
+        if constexpr (emits) emit(to + i * gap * item, prefix, count);
+      });
+    }
+  }
+
   template <bool emits>
   [[gnu::flatten]] static void columns(const ScanPanel& shared_panel, const ScanStates& shared_states) {
     const ScanPanel panel = in_lanes<streams>(shared_panel);
@@ -229,13 +251,14 @@ struct ScanLoops {
           progress[i] = {emits ? restore(states.carry) : State{}, restore(states.base), restore(states.run)};
         });
         for (Size row = top; row < bottom; ++row) {
-          unrolled<vectors>([&](int i) {
-            const Size offset = (column + i * gap) * item;
-            auto x = load_first<T, V>(panel.input.data + row * panel.input.stride + offset, count);
-            progress[i].run = Op::combine(progress[i].run, op.lift(x));
-            if constexpr (emits)
-              emit(panel.output.data + row * panel.output.stride + offset,
-                   progress[i].prefix(progress[i].run), count);
+          auto prefetch = [&](Rows side) {
+            prefetch_next_sweep<vectors * width * item>(side.data + row * side.stride + column * item,
+                                                        height * side.stride);
+          };
+          prefetch(panel.input);
+          if (emits) prefetch(panel.output);
+          scan_across<emits, vectors>(panel, row, column, gap, count, [&](int i, State x) {
+            return progress[i].prefix(progress[i].run = Op::combine(progress[i].run, x));
           });
         }
         unrolled<vectors>([&](int i) {
@@ -253,12 +276,8 @@ struct ScanLoops {
       State run[vectors];
       unrolled<vectors>([&](int i) { run[i] = Op::template identity<V>(); });
       for (Size row = 0; row < panel.rows; ++row) {
-        unrolled<vectors>([&](int i) {
-          const Size offset = (column + i * gap) * item;
-          run[i] = Op::combine(
-              run[i], op.lift(load_first<T, V>(panel.input.data + row * panel.input.stride + offset, count)));
-          emit(panel.output.data + row * panel.output.stride + offset, run[i], count);
-        });
+        scan_across<true, vectors>(panel, row, column, gap, count,
+                                   [&](int i, State x) { return run[i] = Op::combine(run[i], x); });
       }
     });
   }
