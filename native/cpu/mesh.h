@@ -41,7 +41,7 @@ class Mesh {
     Tasks tasks(elements_ * cost, checks_range);
     const Size grain = elements_in_task(cost);
     capacity = std::min(capacity, grain);
-    const Size least_rows = transposes_ ? std::min<Size>(rows.extent, 64) : 1;
+    const Size least_rows = transposes_ ? std::min<Size>(rows.extent, transposed_rows) : 1;
     const Size column_tile = even_tile(columns.extent, capacity / least_rows);
     const Size row_tile = even_tile(rows.extent, capacity / column_tile);
     const Tiling bands(others_, rows, row_tile);

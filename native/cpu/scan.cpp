@@ -52,7 +52,11 @@ class Scanner {
 
   PanelShape choose_shape() {
     const bool has_short_rows = kernel_.short_rows && plan_.along.size() == 1 && is_direct(plan_.along[0]);
-    PanelShape shape(plan_, has_short_rows ? 2 : short_scan + 1, reader_.widest_item(),
+    // Halves are cheap to transpose, for as long as a tile holds whole rows.
+    const Size shortest_row = has_short_rows               ? 2
+                              : reader_.widest_item() == 2 ? transposed_rows + 1
+                                                           : short_scan + 1;
+    PanelShape shape(plan_, shortest_row, reader_.widest_item(),
                      [&](const Loop& loop) { return is_direct(loop); });
     // Side by side, threads share wide rows with no second pass. Narrow strips would waste the prefetcher.
     constexpr Size least_strip_bytes = 1024;
@@ -61,7 +65,8 @@ class Scanner {
     if (!shape.lines_are_rows && strips > 0 && plan_.across.iterations() < 8)
       shape.across_tile = std::min(shape.across_tile, round_up(divide_up(shape.across.extent, strips), 32));
     // Long rows are shared out whole if there are enough, and one at a time if not.
-    if (shape.lines_are_rows && shape.along.extent >= 32 * max_scan_chunks)
+    if (shape.lines_are_rows && shape.along.extent >= 32 * max_scan_chunks &&
+        std::abs(shape.along.stride[0]) < std::abs(shape.across.stride[0]))
       shape.across_tile = std::clamp<Size>(shape.across.extent / enough_groups, 1, shape.across_tile);
     // Fine steps make even chunks.
     const Size fine_step = round_up(divide_up(shape.along.extent, 4 * max_scan_chunks), 32);

@@ -93,7 +93,7 @@ void PanelShape::choose_loops(Plan& plan, Size long_along) {
   if (line.extent >= long_along && side.extent >= long_across)
     lines_are_rows = plan.along.distance(line) <= plan.across.distance(side);
   else
-    lines_are_rows = side.extent < long_across && line.extent >= side.extent;
+    lines_are_rows = side.extent < (line.extent < long_along ? long_across : 5) && line.extent >= side.extent;
 
   // Panels are compact in memory if their other loop is the innermost.
   auto prefer_innermost = [](const Loops& loops, int index, Size distance) {
@@ -122,7 +122,7 @@ void PanelShape::choose_tiles(bool direct, Size widest_item) {
   const bool transposes = rows().stride[0] != 0 && std::abs(rows().stride[0]) < std::abs(columns().stride[0]);
   const Size least_rows = std::clamp<Size>(rows().extent, 1,
                                            direct           ? 1
-                                           : transposes     ? short_scan
+                                           : transposes     ? transposed_rows
                                            : lines_are_rows ? 1
                                                             : 8);
   // Two strips can be shared out where the columns are too short to cut.

@@ -10,6 +10,8 @@
 namespace accarray::cpu {
 
 constexpr Size max_staged_elements = 4096, max_state_lanes = 2048;
+// A tile that is transposed has up to this many rows, and so uses whole cache lines.
+constexpr Size transposed_rows = 64;
 // Of all that a kernel keeps for one line.
 constexpr Size max_state_bytes = 80;
 

@@ -231,7 +231,9 @@ template <class Half>
 Native<float> widen_halves(HalfBits bits) {
 #if defined(ACCARRAY_AVX512)
   if constexpr (same<Half, Float16>) return _mm512_cvtph_ps(__m256i(bits));
-  return Native<float>(Native<u32>(_mm512_cvtepu16_epi32(__m256i(bits))) << 16);
+  const __m512i upper_places = __m512i(lane_numbers<Native<u32>>() << 16);
+  return Native<float>(
+      _mm512_maskz_permutexvar_epi16(0xAAAAAAAA, upper_places, _mm512_castsi256_si512(__m256i(bits))));
 #elif defined(ACCARRAY_AVX2)
   if constexpr (same<Half, Float16>) return _mm256_cvtph_ps(__m128i(bits));
   const __m256i spread = _mm256_setr_epi16(-1, 0x0100, -1, 0x0302, -1, 0x0504, -1, 0x0706, -1, 0x0908, -1,
@@ -267,16 +269,21 @@ constexpr int halves_of_pairs(int i) {
   return i / 2 * 2 + half + i % 2 * count;
 }
 
+// Rounds to bfloat16 from the halves of each float: up where the lower is over a tie, or at an odd one.
+template <class V>
+V round_halves(V upper, V lower) {
+  return (lower | (upper & 1)) > 0x8000 ? upper + 1 : upper;
+}
+
 // The lanes of `even` and `odd` as bfloat16, alternating. Any NaN was computed from halves.
 template <class V>
 Like<u32, V> round_pairs(V even, V odd) {
 #if defined(ACCARRAY_AVX512)
-  // Both are rounded at once, in 16-bit lanes: up where the lower half is over a tie, or at an odd one.
   constexpr int n = 2 * lanes_of<V>;
   using Halves = Vector<u16, n>;
   const Halves upper = shuffle<n, halves_of_pairs<n, 1>>(Halves(even), Halves(odd)),
                lower = shuffle<n, halves_of_pairs<n, 0>>(Halves(even), Halves(odd));
-  return Like<u32, V>((lower | (upper & 1)) > 0x8000 ? upper + 1 : upper);
+  return Like<u32, V>(round_halves(upper, lower));
 #else
   const auto first = BFloat16::round_arithmetic(even) >> 16, second = BFloat16::round_arithmetic(odd);
 #if defined(ACCARRAY_AVX2)
@@ -315,6 +322,12 @@ Vector<u8, 2 * lanes_of<Mask>> booleans(Mask first, Mask second) {
 template <class Half, bool arithmetic>
 HalfBits narrow_to_halves(Native<float> v) {
   if constexpr (same<Half, BFloat16>) {
+#if defined(ACCARRAY_AVX512)
+    const Native<u16> halves = Native<u16>(v);
+    if constexpr (arithmetic)
+      return round_halves(half_of<0>(shuffle<32, lanes_from<1, 2>>(halves, halves)),
+                          half_of<0>(shuffle<32, lanes_from<0, 2>>(halves, halves)));
+#endif
     auto rounded = arithmetic ? BFloat16::round_arithmetic(v) : BFloat16::round(v);
 #if defined(ACCARRAY_AVX2)
     const __m256i gather = _mm256_set1_epi64x(0x0F0E0B0A07060302);
