@@ -6,20 +6,14 @@ from . import _numpy_calls as _numpy_calls
 from . import _operators, _pickling, fft, linalg
 from ._array import Array
 from ._creation import (
-    arange,
     asarray,
     empty,
     empty_like,
-    eye,
     from_dlpack,
     full,
     full_like,
-    linspace,
-    meshgrid,
     ones,
     ones_like,
-    tril,
-    triu,
     zeros,
     zeros_like,
 )
@@ -136,6 +130,7 @@ from ._manipulation import (
     tile,
     unstack,
 )
+from ._patterns import arange, eye, linspace, meshgrid, tril, triu
 from ._runtime import get_num_threads, set_num_threads, show_config
 from ._searching import argmax, argmin, count_nonzero, nonzero, searchsorted, where
 from ._sets import isin, unique_all, unique_counts, unique_inverse, unique_values

@@ -13,7 +13,6 @@ from . import Data, Operand, Storage
 library: Any = np
 get_item: Any = operator.getitem
 
-
 cast = _accarray.cast
 assign = _accarray.assign
 map = _accarray.map
@@ -37,7 +36,6 @@ take_along_axis = _accarray.take_along_axis
 # than np.errstate.
 _QUIET = _accarray.allocating_context.copy()
 _QUIET.run(np.seterr, all="ignore")
-
 
 _DLPACK_UINT, _DLPACK_BFLOAT = 1, 4
 

@@ -81,7 +81,10 @@ bool run_map(const MapKernel& kernel, std::span<const View> inputs, std::span<co
   }
   return mesh.run(
       cost_of(kernel) * (is_direct ? 1 : 2),
-      is_direct ? task_elements : max_staged_elements / (size_of(kernel.input) < 8 ? 2 : 4),
+      is_direct ? task_elements
+                : max_staged_elements / (mesh.transposes()           ? 1
+                                         : size_of(kernel.input) < 8 ? 2
+                                                                     : 4),
       [&](const Mesh::Tile& tile, Scratch& scratch) {
         MapPanel panel = common;
         panel.rows = flattens ? 1 : tile.rows;

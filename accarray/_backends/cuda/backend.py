@@ -154,9 +154,8 @@ class CudaBackend(Kernels):
 
     def _taking(self, function: Callable[..., Any], x: Data, indices: Data, axis: int) -> Data:
         self._checked_key(x, (*[slice(None)] * axis, indices))
-        taken: Data = self.quietly(
-            function, _plain(x), self.cast(indices, INT64) if indices.dtype.kind == "u" else indices, axis
-        )
+        signed = self.cast(indices, INT64) if indices.dtype.kind == "u" else indices
+        taken: Data = self.quietly(function, _plain(x), signed, axis)
         return taken.view(x.dtype)
 
     def take(self, x: Data, indices: Data, axis: int, /) -> Data:

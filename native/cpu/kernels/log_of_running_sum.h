@@ -72,7 +72,7 @@ struct LogOfRunningSum {
     Native<u32> farthest = {};
     unrolled<vectors>(
         [&](int j) { farthest = greater(farthest, reinterpret<u32>(magnitude(logs[j])) - least); });
-    if (has_nan(farthest > most - least ? splat<Log>(not_a_number) : Log{}, Log{})) return false;
+    if (!all_lanes_are(farthest <= most - least)) return false;
     unrolled<vectors>(
         [&](int j) { store<T, true>(to + j * lanes_of<Log> * sizeof(T), Fields<Log, 1>{logs[j]}); });
     return true;
