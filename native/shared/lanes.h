@@ -120,11 +120,12 @@ V each_lane(F function, V v, More... more) {
   return Lanes<V>::each(function, v, more...);
 }
 
-template <class Mask>
-bool all_lanes_are(Mask mask) {
+template <class V>
+bool all_lanes_are(V mask) {
+  ACCARRAY_PREFER(all(mask));
   if constexpr (requires { mask[0]; }) {
     auto all = mask[0];
-    for (int i = 1; i < Lanes<Mask>::count; ++i) all &= mask[i];
+    for (int i = 1; i < Lanes<V>::count; ++i) all &= mask[i];
     return all;
   } else {
     return mask;

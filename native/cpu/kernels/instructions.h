@@ -58,6 +58,20 @@ ACCARRAY_INSTRUCTIONS(double, pd)
 #undef ACCARRAY_BY_WIDTH
 #undef ACCARRAY_MM
 
+// The masks that comparisons of those vectors give.
+template <class Mask>
+  requires(sizeof(Mask) == cpu::vector_bytes &&
+           (same<LaneOf<Mask>, i32> || same<Mask, decltype(cpu::Native<double>{} < 0)>))
+struct Instructions<Mask> {
+  static bool all(Mask mask) {
+#if defined(ACCARRAY_AVX512)
+    return !_mm512_testn_epi32_mask(__m512i(mask), __m512i(mask));
+#else
+    return _mm256_movemask_epi8(__m256i(mask)) == -1;
+#endif
+  }
+};
+
 #endif
 
 }  // namespace
