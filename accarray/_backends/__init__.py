@@ -90,5 +90,11 @@ class Backend(Protocol):
 
     def argsort(self, x: Data, axis: int, descending: bool, dtype: Storage, /) -> Data: ...
 
+    def has_matmul_for(self, a: Data, b: Data, /) -> bool:
+        """Whether `matmul` suits these stacks of matrices. If not, they go to BLAS in widened panels."""
+
+    def matmul(self, a: Data, b: Data, dtype: Storage, /) -> Data:
+        """Their product in a half dtype, accumulated in float32."""
+
     def search_sorted(self, ordered: Data, values: Data, after_equals: bool, /) -> Data:
         """Where each of a vector of values would go in a sorted vector of the same dtype."""

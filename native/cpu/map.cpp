@@ -79,12 +79,10 @@ bool run_map(const MapKernel& kernel, std::span<const View> inputs, std::span<co
     is_direct &= readers[i].is_direct(input.is_constant || input.step ? size_of(inputs[i].dtype)
                                                                       : mesh.columns.stride[i]);
   }
+  // A tile that turns round is as large as it can be. Others stay small enough for the first-level cache.
+  const Size staged = max_staged_elements / (mesh.transposes() ? 1 : size_of(kernel.input) < 8 ? 2 : 4);
   return mesh.run(
-      cost_of(kernel) * (is_direct ? 1 : 2),
-      is_direct ? task_elements
-                : max_staged_elements / (mesh.transposes()           ? 1
-                                         : size_of(kernel.input) < 8 ? 2
-                                                                     : 4),
+      cost_of(kernel) * (is_direct ? 1 : 2), is_direct ? task_elements : staged,
       [&](const Mesh::Tile& tile, Scratch& scratch) {
         MapPanel panel = common;
         panel.rows = flattens ? 1 : tile.rows;
@@ -95,7 +93,7 @@ bool run_map(const MapKernel& kernel, std::span<const View> inputs, std::span<co
           Rows& rows = panel.input[i].rows;
           if (panel.input[i].step)
             rows = {from.data, from.row_stride};
-          else if (i > 0 && repeats[i])
+          else if (repeats[i])
             rows = panel.input[i - 1].rows;
           else if (panel.input[i].is_constant)
             rows = readers[i].read({from.data, from.row_stride, size_of(inputs[i].dtype)}, panel.rows, 1,

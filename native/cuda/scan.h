@@ -1,102 +1,271 @@
-// Scans, in float64 or 64-bit integers: first each piece's total, then the carries, then the prefixes.
+// Scans of a dense array, in float64 or 64-bit integers. The output may be the input. Where a line is cut
+// into pieces, `total` keeps the total of each, `carry` makes prefixes of those, and only then `emit` runs.
 //
-// At every level an element gets `earlier + local`, where `earlier` is what the element before that level's
-// start really got. This is what keeps a sum of non-negative elements monotone, and flat across zeros.
+// At every level a sum's element gets `earlier + local`, where `earlier` is what the element before that
+// level's start really got. This is what keeps a sum of non-negative elements monotone, and flat across
+// zeros.
 #pragma once
 
-#include "cuda/warp.h"
+#include "cuda/team.h"
 #include "shared/log_sum_exp.h"
 #include "shared/product.h"
 #include "shared/summation.h"
 
 namespace accarray {
+
+// The array has the shape (outer, length, inner).
+struct ScanJob : Operands {
+  i64 outer, length;
+  Divisor inner;
+  Divisor groups;  // The blocks of one piece.
+  i64 pieces, piece_length;
+  Teams teams;
+  i64 turns;  // How many short lines of a tile each team takes.
+};
+
 namespace {
 
-template <template <class> class Family, class Out, int pack, bool packs_along, class From>
+template <template <class> class Family, class T>
 struct Scan {
-  using Lane = Wide<Out>;
-  using Narrow = Family<If<is_floating<Out>, Out, Lane>>;
-  using Op = If<same<typename Narrow::Lane, Lane> && !Narrow::checks_range, Narrow, Family<Widest<Out>>>;
+  using Job = ScanJob;
+  using Lane = Wide<T>;
+  using Narrow = Family<If<is_floating<T>, T, Lane>>;
+  using Op = If<same<typename Narrow::Lane, Lane> && !Narrow::checks_range, Narrow, Family<Widest<T>>>;
   using State = Fields<Lane, Op::fields>;
-  using Crew = Team<pack, packs_along>;
-  static constexpr int lines = Crew::lines;
 
-  // Scans a step's elements over the team, by Sklansky's network, and leaves each line's total in `totals`.
-  static void scan_step(const Crew& team, State (&x)[pack], State (&totals)[lines]) {
-    ACCARRAY_UNROLL
-    for (int i = lines; i < pack; ++i) x[i] = Op::combine(x[i - 1], x[i]);
-    ACCARRAY_UNROLL
-    for (int line = 0; line < lines; ++line) totals[line] = x[pack - lines + line];
-    for (int half = 1; half < team.size; half *= 2) {
-      const bool is_upper = team.member & half;
-      State others[lines];
+  static State identity() { return Op::template identity<Lane>(); }
+  static State absorb(State state, T x) { return Op{}.absorb(state, to_lanes<Lane>(x)); }
+
+  static i64 lines(const Job& job) { return job.outer * job.inner.value; }
+
+  static State& kept(const Job& job, i64 piece, i64 line) {
+    return reinterpret_cast<State*>(job.workspace)[piece * lines(job) + line];
+  }
+
+  // Gives a thread's elements their prefixes. `earlier` has the state before each level, innermost first.
+  template <int levels>
+  struct Running {
+    // Only a sum has to keep the levels apart.
+    static constexpr int apart = Op::blocked ? levels : 0;
+
+    void start() {
+      local = identity();
       ACCARRAY_UNROLL
-      for (int line = 0; line < lines; ++line) {
-        const State own = totals[line], other = others[line] = exchange(own, half * team.spacing);
-        totals[line] = Op::combine(is_upper ? other : own, is_upper ? own : other);
-      }
-      if (!is_upper) continue;
-      ACCARRAY_UNROLL
-      for (int i = 0; i < pack; ++i) x[i] = Op::combine(others[i % lines], x[i]);
+      for (int level = apart; level < levels; ++level) local = Op::combine(earlier[level], local);
     }
+
+    T next(T x) {
+      State state = local = absorb(local, x);
+      ACCARRAY_UNROLL
+      for (int level = 0; level < apart; ++level) state = Op::combine(earlier[level], state);
+      return from_lanes<T>(Op{}.finish(state));
+    }
+
+    State earlier[levels], local;
+  };
+
+  // One thread for each line, in order.
+  static void carry(const Job& job) {
+    constexpr int batch = 32 / Op::fields;
+    for_each_block(job, [&](i64 block) {
+      const i64 line = block * block_threads + threadIdx.x;
+      State carried = identity();
+      for (i64 first = 0; line < lines(job) && first < job.pieces; first += batch) {
+        const int count = left_of(job.pieces, first, batch);
+        const auto totals =
+            make_fields<batch>([&](int i) { return kept(job, first + lesser(i, count - 1), line); });
+        ACCARRAY_UNROLL
+        for (int i = 0; i < batch; ++i) {
+          if (i < count) kept(job, first + i, line) = carried;
+          carried = Op::combine(carried, totals[i]);
+        }
+      }
+    });
+  }
+};
+
+// For a wide inner axis: a thread walks down `abreast` lines, with `batch` loads in flight.
+template <template <class> class Family, class T, int abreast, int batch>
+struct ScanColumns : Scan<Family, T> {
+  using Base = Scan<Family, T>;
+  using Row = Pack<T, abreast>;
+
+  template <bool emits>
+  static void run(const ScanJob& job) {
+    for_each_block(job, [&](i64 piece) {
+      const i64 line = (job.groups.take(piece) * block_threads + threadIdx.x) * abreast;
+      if (line >= Base::lines(job)) return;
+      typename Base::template Running<1> running[abreast];
+      ACCARRAY_UNROLL
+      for (int i = 0; i < abreast; ++i) {
+        running[i].earlier[0] = emits && job.pieces > 1 ? Base::kept(job, piece, line + i) : Base::identity();
+        running[i].start();
+      }
+      i64 slab = line;
+      const i64 column = job.inner.take(slab), stride = job.inner.value * sizeof(T);
+      const i64 top = piece * job.piece_length,
+                offset = (slab * job.length + top) * stride + column * sizeof(T);
+      const char* from = job.data[0] + offset;
+      char* to = job.data[output_slot] + offset;
+      for (int left = left_of(job.length, top, int(job.piece_length)); left > 0; left -= batch) {
+        Row rows[batch];
+        ACCARRAY_UNROLL
+        for (int row = 0; row < batch; ++row, from += stride) {
+          if (row < left) rows[row] = Row::load(from);
+        }
+        ACCARRAY_UNROLL
+        for (int row = 0; row < batch; ++row, to += stride) {
+          if (row >= left) continue;
+          const auto prefixes =
+              make_fields<abreast>([&](int i) { return running[i].next(rows[row].elements()[i]); });
+          if constexpr (emits) Row::of(prefixes).store(to);
+        }
+        // A state absorbs only so many elements before it must be combined.
+        ACCARRAY_UNROLL
+        for (int i = 0; i < abreast; ++i)
+          running[i].local = Base::Op::combine(Base::identity(), running[i].local);
+      }
+      for (int i = 0; !emits && i < abreast; ++i) Base::kept(job, piece, line + i) = running[i].local;
+    });
+  }
+
+  static void total(const ScanJob& job) { run<false>(job); }
+  static void emit(const ScanJob& job) { run<true>(job); }
+};
+
+// Adjacent elements in shared memory, with a gap after every 128 bytes, so that threads whose elements are
+// a power of two apart use different banks.
+template <class T, int capacity>
+class Tile {
+ public:
+  // An element keeps its place among 16 aligned bytes.
+  Tile(i64 first, int count) : first_(first), count_(count), skew_(int(first % pack)) {}
+
+  T& operator[](int place) const { return reinterpret_cast<T*>(words())[padded(place + skew_)]; }
+
+  void load(const char* array) const {
+    for_each_pack<T, 4>(array + first_ * sizeof(T), count_, [&](int place, auto loaded) {
+      if constexpr (sizeof loaded < 16)
+        (*this)[place] = loaded.elements()[0];
+      else
+        words_at(place) = __builtin_bit_cast(Words, loaded);
+    });
+  }
+
+  void store(char* array) const {
+    char* to = array + first_ * sizeof(T);
+    const Span<T, pack> span(to, count_);
+#pragma unroll 4
+    for (int i = threadIdx.x; i < int(span.packs); i += block_threads) {
+      const int place = span.head + i * pack;
+      __builtin_bit_cast(Pack<T, pack>, words_at(place)).store(to + place * sizeof(T));
+    }
+    if (int(threadIdx.x) >= span.ends) return;
+    const int place = int(span.place_of_end(threadIdx.x));
+    reinterpret_cast<T*>(to)[place] = (*this)[place];
+  }
+
+ private:
+  using Word = Pack<T, (3 + sizeof(T)) / sizeof(T)>;
+  using Words = Fields<Word, 16 / sizeof(Word)>;
+  static constexpr u32 pack = 16 / sizeof(T), gap = sizeof(Word) / sizeof(T);
+
+  static constexpr u32 padded(u32 place) { return place + place / (8 * pack) * gap; }
+
+  static Word* words() {
+    __shared__ Word memory[padded(capacity + pack) / gap + 1];
+    return memory;
+  }
+
+  Words& words_at(int place) const { return reinterpret_cast<Words&>((*this)[place]); }
+
+  const i64 first_;
+  const int count_, skew_;
+};
+
+// For rows, and a narrow inner axis: a block takes tiles of whole rows of the inner axis through shared
+// memory. There each member of a team has `run` consecutive elements of a line.
+template <template <class> class Family, class T, int run>
+struct ScanTiles : Scan<Family, T> {
+  using Base = Scan<Family, T>;
+  using Op = typename Base::Op;
+  using State = typename Base::State;
+  static constexpr int radix = 8, team_levels = 3, step_level = team_levels, piece_level = step_level + 1;
+  static_assert(run <= block_depth && radix * radix * radix >= block_threads);
+
+  // Returns the team's total, and sets what is earlier than this member at each level of the team.
+  static State scan_team(const Teams& teams, const Seat& seat, State total, State* earlier) {
+    const int size = int(teams.size.value), spacing = int(teams.spacing.value);
+    ACCARRAY_UNROLL
+    for (int level = 0, span = 1; level < team_levels; ++level, span *= radix) {
+      earlier[level] = Base::identity();
+      if (span >= size) continue;
+      post(total, [&](const State* posted) {
+        if (seat.slab >= teams.slabs) return;
+        const int first = seat.member & -(span * radix), end = lesser(first + span * radix, size);
+        const State* from = posted + threadIdx.x + (first - seat.member) * spacing;
+        total = *from;
+#pragma unroll 1
+        for (int member = first + span; member < end; member += span) {
+          if (member <= seat.member) earlier[level] = total;
+          total = Op::combine(total, *(from += span * spacing));
+        }
+      });
+    }
+    return total;
   }
 
   template <bool emits>
-  static void run(const Job& job) {
-    const Op op = {};
-    const State identity = Op::template identity<Lane>();
-    for_each_block(job, [&](i64 block) {
-      const Crew team(job, block);
-      State carries[lines], bases[lines];
-      ACCARRAY_UNROLL
-      for (int line = 0; line < lines; ++line) {
-        const bool has_carry = emits && job.pieces > 1 && line < team.start.count;
-        carries[line] = has_carry ? team.template kept<State>(job, team.piece)[line] : identity;
-        bases[line] = identity;
-      }
-      for (i64 step = team.first_step; step < team.end_step; ++step) {
-        const Place place = team.place(step);
-        const auto input = Pack<From, pack>::load(job.data[0] + place.offset[0], team.stride(0), place.count);
-        State x[pack], totals[lines];
-        ACCARRAY_UNROLL
-        for (int i = 0; i < pack; ++i)
-          x[i] = i < place.count ? op.lift(to_lanes<Lane>(cast<Out>(input.at[i]))) : identity;
-        scan_step(team, x, totals);
-        if constexpr (emits) {
-          Pack<Out, pack> output;
-          ACCARRAY_UNROLL
-          for (int i = 0; i < pack; ++i)
-            output.at[i] = from_lanes<Out>(
-                op.finish(Op::combine(carries[i % lines], Op::combine(bases[i % lines], x[i]))));
-          output.store(job.data[output_slot] + place.offset[output_slot], team.stride(output_slot),
-                       place.count);
+  static void walk(const ScanJob& job) {
+    const Seat seat(job.teams);
+    const int inner = int(job.inner.value), step = int(job.teams.size.value) * run;
+    const int turn_slabs = int(job.teams.slabs), tile_slabs = turn_slabs * int(job.turns);
+    for_each_block(job, [&](i64 piece) {
+      // A tile has several slabs only if it has the whole of each.
+      const i64 first_slab = job.groups.take(piece) * tile_slabs, line = first_slab * inner + seat.column;
+      const int slabs = left_of(job.outer, first_slab, tile_slabs);
+      const i64 end = lesser((piece + 1) * job.piece_length, job.length);
+      typename Base::template Running<piece_level + 1> running;
+      running.earlier[step_level] = Base::identity();
+      running.earlier[piece_level] =
+          emits && job.pieces > 1 ? Base::kept(job, piece, line) : Base::identity();
+      for (i64 top = piece * job.piece_length; top < end; top += step) {
+        const int rows = left_of(end, top, step);
+        const Tile<T, run * block_threads> tile((first_slab * job.length + top) * inner,
+                                                slabs * rows * inner);
+        tile.load(job.data[0]);
+        __syncthreads();
+        State total;
+        for (int done = 0; done < slabs; done += turn_slabs) {
+          const int first = ((done + seat.slab) * rows + seat.member * run) * inner + seat.column;
+          const bool is_busy = seat.slab < lesser(turn_slabs, slabs - done);
+          const int count = is_busy ? lesser(rows - seat.member * run, run) : 0;
+          total = Base::identity();
+          if (!emits || step > run) {
+#pragma unroll 8
+            for (int i = 0; i < count; ++i) total = Base::absorb(total, tile[first + i * inner]);
+          }
+          total = scan_team(job.teams, seat, total, running.earlier);
+          if constexpr (emits) {
+            running.start();
+#pragma unroll 4
+            for (int i = 0; i < count; ++i) tile[first + i * inner] = running.next(tile[first + i * inner]);
+          }
         }
-        ACCARRAY_UNROLL
-        for (int line = 0; line < lines; ++line) bases[line] = Op::combine(bases[line], totals[line]);
+        running.earlier[step_level] = Op::combine(running.earlier[step_level], total);
+        __syncthreads();
+        if constexpr (emits) {
+          tile.store(job.data[output_slot]);
+          __syncthreads();
+        }
       }
-      if (emits || team.member > 0 || team.start.count == 0) return;
-      ACCARRAY_UNROLL
-      for (int line = 0; line < lines; ++line) team.template kept<State>(job, team.piece)[line] = bases[line];
+      if (!emits && seat.slab == 0 && seat.member == 0)
+        Base::kept(job, piece, line) = running.earlier[step_level];
     });
   }
 
-  static void total(const Job& job) { run<false>(job); }
-  static void emit(const Job& job) { run<true>(job); }
-
-  // One thread for each line replaces the pieces' totals with their carries, in order.
-  static void carry(const Job& job) {
-    const i64 count = across<lines>(job).count() * lines;
-    for_each_block(job, [&](i64 block) {
-      const i64 line = block * block_threads + threadIdx.x;
-      State carried = Op::template identity<Lane>();
-      for (i64 piece = 0; line < count && piece < job.pieces; ++piece) {
-        State& kept = reinterpret_cast<State*>(job.workspace)[piece * count + line];
-        const State of_piece = kept;
-        kept = carried;
-        carried = Op::combine(carried, of_piece);
-      }
-    });
-  }
+  static void total(const ScanJob& job) { walk<false>(job); }
+  static void emit(const ScanJob& job) { walk<true>(job); }
 };
 
 }  // namespace

@@ -34,7 +34,13 @@ struct BFloat16 {
 
   template <class V>
   static Like<u16, V> narrow(V value) {
+#if __CUDA_ARCH__ >= 800
+    u32 pair;
+    asm("cvt.rn.bf16x2.f32 %0, %1, %1;" : "=r"(pair) : "f"(value));
+    return u16(pair);
+#else
     return convert<u16>(round(value) >> 16);
+#endif
   }
 };
 
@@ -60,7 +66,11 @@ struct Float16 {
 
   template <class V>
   static Like<u16, V> narrow(V value) {
-#ifdef __CUDA_ARCH__
+#if __CUDA_ARCH__ >= 800
+    u32 pair;  // The conversion of a pair has four times the rate of the single one.
+    asm("cvt.rn.f16x2.f32 %0, %1, %1;" : "=r"(pair) : "f"(value));
+    return u16(pair);
+#elif defined(__CUDA_ARCH__)
     u16 converted;
     asm("cvt.rn.f16.f32 %0, %1;" : "=h"(converted) : "f"(value));
     return converted;

@@ -67,7 +67,7 @@ ACCARRAY_BINARY(DivideParts, Function, (V{a[0] / b[0], a[1] / b[0]}))
       return expression;                       \
     }                                          \
   };
-ACCARRAY_UNARY(Negative, Function, -x)
+ACCARRAY_UNARY(RealNegative, Function, -x)
 ACCARRAY_UNARY(RealAbs, Function, magnitude(x))
 ACCARRAY_UNARY(Sqrt, Function, square_root(x))
 ACCARRAY_UNARY(Round, Function, round_to_nearest(x))
@@ -81,6 +81,18 @@ ACCARRAY_UNARY(Isinf, Test, magnitude(x) == LaneOf<V>(infinity))
 ACCARRAY_UNARY(Isfinite, Test, magnitude(x) < LaneOf<V>(infinity))
 ACCARRAY_UNARY(Signbit, Test, reinterpret<i32>(x) < 0)
 #undef ACCARRAY_UNARY
+
+// Only the sign changes, so a half stays as its bits.
+template <u16 kept, u16 flipped>
+struct OnBits : Function<1, u16> {
+  template <class V>
+  static V of(V bits) {
+    return V((bits & kept) ^ flipped);
+  }
+};
+
+template <class T>
+using Negative = If<is_half<T>, OnBits<0xFFFF, 0x8000>, RealNegative<T>>;
 
 // These two are for complex64, whose products all fit float64.
 struct ComplexMultiply : Function<2, double> {
@@ -160,7 +172,7 @@ struct Modulus : LongFunction<1, double> {
 };
 
 template <class T>
-using Abs = If<parts<T> == 2, Modulus<T>, RealAbs<T>>;
+using Abs = If<parts<T> == 2, Modulus<T>, If<is_half<T>, OnBits<0x7FFF, 0>, RealAbs<T>>>;
 
 // For float32 and narrower.
 template <class T>

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from oracle import ALL, C64, C128, F32, F64, FLOATS, HALVES, REALS, part_dtype
+from oracle import ALL, C64, C128, F16, F32, F64, FLOATS, HALVES, REALS, part_dtype
 
-from accarray._backends.cuda import compiler, programs
+from accarray._backends.cuda import compiler, maps, reductions, scans, sorts
 
 BOOL, I64, U64 = map(np.dtype, (bool, "int64", "uint64"))
 ORDERED = [dtype for dtype in ALL if dtype.kind != "c"]
@@ -24,7 +24,22 @@ def kernel_names(family):
     return re.findall(r'^    \{"(\w+)"', source.read_text(), re.MULTILINE)
 
 
-def reductions():
+def rows(dtype, shape=(512, 512)):
+    return dtype, shape, (shape[1] * dtype.itemsize, dtype.itemsize)
+
+
+def map_program(kernel, out, *sources, is_aligned=True):
+    return maps.plan(
+        kernel, is_aligned, rows(out), *(None if each is None else rows(each) for each in sources)
+    ).program
+
+
+def elementwise(name, via, out, *sources, **options):
+    """A source of None is a scalar."""
+    return map_program(maps.function(name, via), out, *sources, **options)
+
+
+def reduction_programs():
     for name in kernel_names("reduce"):
         is_extreme, is_total = "max" in name or "min" in name, name in ("sum", "prod", "nansum", "vecdot")
         for dtype in (
@@ -32,60 +47,64 @@ def reductions():
         ):
             is_real = name in ("var", "std") or "norm" in name
             out = I64 if "arg" in name else part_dtype(dtype) if is_real else dtype
-            yield [programs.reduce(name, dtype, out, along, dtype, dtype) for along in (True, False)]
+            _, shape, strides = rows(dtype)
+            x = dtype, strides, 0
+            plans = [reductions.plan(name, dtype, out, shape, axes, False, x, x) for axes in (0b10, 0b01)]
+            yield [plan.launches[0].program for plan in plans]
 
 
-def scans():
+def scan_programs():
     for name in kernel_names("scan"):
         for dtype in REALS if name == "logsumexp" else (*FLOATS, I64, U64):
-            yield [programs.scan(name, dtype, along, dtype) for along in (True, False)]
+            yield [scans.plan(name, dtype, 1, 512, inner).launches[0].program for inner in (1, 512)]
 
 
-def functions():
+def function_programs():
     for dtype in REALS:
         for name in (*ARITHMETIC, "remainder", "floor_divide", *COMPARISONS):
             out = BOOL if name in COMPARISONS else dtype
-            yield [programs.elementwise(name, dtype, out, dtype, second) for second in (dtype, None)]
+            yield [
+                elementwise(name, dtype, out, dtype, dtype),
+                elementwise(name, dtype, out, dtype, None, is_aligned=False),
+            ]
         for names in (("negative", "abs", "sqrt"), ("round", "floor"), ("ceil", "trunc")):
-            yield [programs.elementwise(name, dtype, dtype, dtype) for name in names]
-        yield [programs.elementwise("clip", dtype, dtype, dtype, low, dtype) for low in (dtype, None)]
-        yield [
-            programs.elementwise(name, dtype, dtype, dtype, dtype, dtype, None)
-            for name in ("addcmul", "addcdiv")
-        ]
+            yield [elementwise(name, dtype, dtype, dtype) for name in names]
+        yield [elementwise("clip", dtype, dtype, dtype, low, dtype) for low in (dtype, None)]
+        yield [elementwise(name, dtype, dtype, dtype, dtype, dtype, None) for name in ("addcmul", "addcdiv")]
     for dtype in (*HALVES, F32):
-        yield [programs.elementwise(name, dtype, dtype, dtype, dtype) for name in ("logaddexp", "nextafter")]
+        yield [elementwise(name, dtype, dtype, dtype, dtype) for name in ("logaddexp", "nextafter")]
     for half in HALVES:
-        yield [programs.elementwise(name, half, half, half) for name in ("exp", "tanh")]
-        yield [programs.elementwise("atan2", half, half, half, second) for second in (half, None)]
-        yield [
-            programs.elementwise(name, half, BOOL, half) for name in ("isnan", "isinf", "isfinite", "signbit")
-        ]
-    yield [programs.elementwise(name, C64, C64, C64, C64) for name in ("multiply", "divide")]
-    yield [programs.elementwise("sign", dtype, dtype, dtype) for dtype in (C64, C128)]
+        yield [elementwise(name, half, half, half) for name in ("exp", "tanh")]
+        yield [elementwise("atan2", half, half, half, second) for second in (half, None)]
+        yield [elementwise(name, half, BOOL, half) for name in ("isnan", "isinf", "isfinite", "signbit")]
+    yield [elementwise(name, C64, C64, C64, C64) for name in ("multiply", "divide")]
+    yield [elementwise("sign", dtype, dtype, dtype) for dtype in (C64, C128)]
     for dtype in (C64, C128):
-        yield [
-            programs.elementwise(name, dtype, dtype, dtype, F32)
-            for name in ("multiply_parts", "divide_parts")
-        ]
+        yield [elementwise(name, dtype, dtype, dtype, F32) for name in ("multiply_parts", "divide_parts")]
     for dtype in ALL:
-        yield [
-            programs.elementwise("where", dtype, dtype, BOOL, dtype, dtype),
-            programs.convert(False, dtype, dtype),
-        ]
+        _, shape, strides = rows(dtype)
+        transposing = maps.plan(maps.CONVERT, True, rows(dtype), (dtype, shape, strides[::-1])).program
+        yield [elementwise("where", dtype, dtype, BOOL, dtype, dtype), transposing]
         for half in HALVES:
-            yield [programs.convert(False, half, dtype), programs.convert(False, dtype, half)]
-    yield [programs.convert(True, half, half) for half in HALVES]
+            yield [map_program(maps.CONVERT, half, dtype), map_program(maps.CONVERT, dtype, half)]
+    yield [map_program(maps.LOOK_UP, half, half) for half in HALVES]
+    yield [maps.plan(maps.CONVERT, False, rows(F16, (2**20, 2**20)), rows(F16, (2**20, 2**20))).program]
 
 
-def sorts():
+def sort_programs():
     for dtype in ORDERED:
-        yield [programs.block_sort(dtype)] * 2
-        yield [programs.radix_pass(dtype)] * 2
+        for length in (20, sorts.longest_block_sort(dtype)):
+            yield [sorts.plan_in_block(dtype, indices, 9, length, 32).program for indices in (False, True)]
+        yield [sorts.plan_radix_pass(dtype, indices, 1, 2**20)[0].program for indices in (False, True)]
+        if dtype.itemsize == 2:
+            yield [sorts.plan_counting(dtype, 1, 2**20, 32)["count"].program]
+    yield [sorts.plan_radix_pass(F64, True, 1, 2**33)[0].program]
 
 
 @pytest.mark.parametrize(
-    "group", [*reductions(), *scans(), *functions(), *sorts()], ids=lambda group: group[0].struct
+    "group",
+    [*reduction_programs(), *scan_programs(), *function_programs(), *sort_programs()],
+    ids=lambda group: group[0].struct,
 )
 def test_compiles(group):
     # Each of a group goes to one architecture, since they differ in nothing that depends on it.
@@ -100,7 +119,7 @@ def test_a_failure_shows_the_log():
         compiler.compile_binary("int x = no_such_name;", "sm_80", 32)
 
 
-SOURCE = programs.convert(False, F32, F64).source
+SOURCE = map_program(maps.CONVERT, F32, F64).source
 
 
 def test_processes_share_the_cache(tmp_path, monkeypatch):

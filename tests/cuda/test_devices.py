@@ -23,7 +23,7 @@ from oracle import (
 )
 
 import accarray as xp
-from accarray._backends.cuda import kernels
+from accarray._backends.cuda import gpu
 
 
 def on_gpu(values):
@@ -69,7 +69,7 @@ def test_a_grid_smaller_than_the_job_gives_the_same_bits(monkeypatch):
         lambda x: xp.argsort(x, axis=0),
     ]
     expected = [bits(call(x)) for call in calls]
-    monkeypatch.setattr(kernels, "MAX_GRID", 3)
+    monkeypatch.setattr(gpu, "MAX_GRID", 3)
     assert [bits(call(x)) for call in calls] == expected
 
 

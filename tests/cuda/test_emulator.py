@@ -16,17 +16,17 @@ def only_without_a_gpu(request):
         pytest.skip("the kernels run on a real GPU")
 
 
-@pytest.mark.parametrize("barrier", ["posted[threadIdx.x] = own;", "posted[threadIdx.x ^ distance];"])
+@pytest.mark.parametrize("barrier", ["posted[threadIdx.x] = own;", "read(posted);"])
 def test_a_missing_barrier_shows(barrier, tmp_path, monkeypatch):
     for folder in ("shared", "cuda"):
         shutil.copytree(compiler.SOURCES / folder, tmp_path / folder)
-    header = tmp_path / "cuda" / "warp.h"
+    header = tmp_path / "cuda" / "team.h"
     header.write_text(header.read_text().replace(f"{barrier}\n  __syncthreads();", barrier))
     values = uniform(50_000, F16)
     x = xp.asarray(values, device="cuda")
     monkeypatch.setattr(compiler, "SOURCES", tmp_path)
     monkeypatch.setenv("ACCARRAY_CACHE_DIR", str(tmp_path))
-    monkeypatch.setattr(x.device._backend, "_loaded", {})
+    monkeypatch.setattr(x.device._backend.gpu, "_kernels", {})
     with pytest.raises(AssertionError, match="wrong"):
         assert_close(xp.cumulative_sum(x), wide(values).cumsum(), F16)
 

@@ -4,7 +4,7 @@
 #define __CUDACC_RTC__
 #define __global__
 #define __grid_constant__
-#define __launch_bounds__(threads)
+#define __launch_bounds__(...)
 // Blocks run one after another on one host thread.
 #define __shared__ static
 
@@ -19,6 +19,8 @@ void __syncthreads();
 const unsigned long long* post_to_warp(unsigned long long value);
 
 double sqrt(double), pow(double, double), hypot(double, double), atan2(double, double), fmod(double, double);
+double fma(double, double, double);
+float fmaf(float, float, float);
 float sqrtf(float), powf(float, float), hypotf(float, float), atan2f(float, float), fmodf(float, float);
 }
 
@@ -41,5 +43,10 @@ inline unsigned long long __ballot_sync(unsigned long long, bool vote) {
 
 inline int __popcll(unsigned long long bits) { return __builtin_popcountll(bits); }
 
-// Only for int, so that a floating-point atomic does not compile.
-inline int atomicAdd(int* to, int value) { return (*to += value) - value; }
+inline int __popc(unsigned bits) { return __builtin_popcount(bits); }
+
+// Only for integers, so that a floating-point atomic does not compile.
+inline void atomicAdd(unsigned* to, unsigned value) { *to += value; }
+inline void atomicAdd(unsigned long long* to, unsigned long long value) { *to += value; }
+
+[[maybe_unused]] static unsigned launch_memory[1 << 15];

@@ -14,7 +14,7 @@ struct Index {
 
 // At least as large as any kernel's argument, and so passed on the stack as that is.
 struct Arguments {
-  alignas(8) char bytes[2816];
+  alignas(8) char bytes[4096];
 };
 
 extern "C" {

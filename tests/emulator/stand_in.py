@@ -14,11 +14,13 @@ import cupy as real_cupy
 import cupyx as real_cupyx
 import numpy as np
 
-from . import VERSION, WARP_WIDTHS, scheduler
+from . import VERSION, WARP_WIDTHS, cublas, scheduler
 
 state = threading.local()
 # Set by tests: the most bytes that one allocation may have.
 limits = SimpleNamespace(allocation=2**33)
+
+SHARED_BYTES = (227 * 1024, 64 * 1024)
 
 NO_BFLOAT16 = {
     "cumsum",
@@ -45,7 +47,11 @@ class Device(contextlib.AbstractContextManager):
     compute_capability = f"emulated_{VERSION}"
 
     def __init__(self, index):
-        self.id, self.attributes = index, {"WarpSize": WARP_WIDTHS[index]}
+        self.id = index
+        self.attributes = {
+            "WarpSize": WARP_WIDTHS[index],
+            "MaxSharedMemoryPerBlockOptin": SHARED_BYTES[index],
+        }
 
     def __enter__(self):
         self.before, state.device = current(), self.id
@@ -241,14 +247,16 @@ class RawModule:
     def get_function(self, name):
         kernel = getattr(self.library, name)
 
-        def launch(grid, block, arguments):
+        def launch(grid, block, arguments, *, shared_mem):
             (job,) = arguments
             assert (job.size, block, current()) == (1, (256,), self.device)
             assert 0 < grid[0] < 2**31
-            assert job.nbytes <= 2816
+            assert job.nbytes <= 4096
+            assert shared_mem <= launch.max_dynamic_shared_size_bytes <= SHARED_BYTES[self.device]
             if not scheduler().launch(kernel, job.tobytes(), job.nbytes, grid[0], WARP_WIDTHS[self.device]):
                 raise RuntimeError("the threads of a block reached different barriers")
 
+        launch.max_dynamic_shared_size_bytes = 48 * 1024
         return launch
 
 
@@ -266,6 +274,8 @@ cupy = Module(
     fft=Module(real_cupy.fft, np.fft),
     cuda=SimpleNamespace(
         Device=Device,
+        cublas=cublas,
+        device=SimpleNamespace(get_cublas_handle=current),
         runtime=SimpleNamespace(
             getDeviceCount=lambda: len(WARP_WIDTHS),
             getDevice=current,

@@ -54,6 +54,6 @@ def test_sort_as_one_axis(x):
 def test_sort_with_more_than_2_32_of_one_value():
     values = np.zeros(2**32 + 9, F16)  # Pages that are never written take no memory.
     values[[5, -5]] = 1, -1
-    ordered = xp.sort(values)
+    ordered = xp.sort(xp.asarray(values))
     assert (ordered[:2].tolist(), ordered[-2:].tolist()) == ([-1, 0], [0, 1])
     assert float(xp.linalg.vector_norm(ordered, ord=1)) == 2

@@ -9,7 +9,8 @@ import cupyx
 import numpy as np
 
 from .. import Data, Operand, Shape, Storage
-from .kernels import INT64, Kernels, address, check_writeable
+from . import maps, products, reductions, scans, sorts
+from .gpu import INT64, Gpu, address, empty_like
 
 # CuPy's own kernels flush float32 subnormals to zero, so they get float64.
 _UNFLUSHED: dict[Storage, Storage] = {
@@ -55,9 +56,9 @@ def _bincount(x: Any, weights: Any = None, minlength: int = 0) -> Any:
     return cupy.asarray(np.bincount(x.get(), None if weights is None else weights.get(), minlength))
 
 
-class CudaBackend(Kernels):
+class CudaBackend:
     def __init__(self, index: int) -> None:
-        super().__init__(index)
+        self.index, self.gpu = index, Gpu(index)
         self._tables: dict[int, tuple[Data, Data]] = {}
         linalg = _OnDevice(
             self,
@@ -74,6 +75,59 @@ class CudaBackend(Kernels):
             bincount=_bincount,
             isin=lambda x, candidates: cupy.isin(self._widened(x), self._widened(candidates)),
         )
+
+    def current(self) -> Any:
+        """CuPy allocates and launches on the current device, whatever device the arguments are on."""
+        return cupy.cuda.Device(self.index)
+
+    def assign(self, out: Data, x: Data, /) -> None:
+        with self.current():
+            maps.assign(self.gpu, out, x)
+
+    def cast(self, x: Data, dtype: Storage, /) -> Data:
+        with self.current():
+            return maps.cast(self.gpu, x, dtype)
+
+    def map(
+        self, name: str, operands: tuple[Operand, ...], operand: Storage, dtype: Storage, out: Data | None, /
+    ) -> Data:
+        with self.current():
+            return maps.apply(self.gpu, maps.function(name, operand), operands, dtype, out)
+
+    def reduce(
+        self,
+        name: str,
+        x: Data,
+        axes: int,
+        keepdims: bool,
+        operand: Storage,
+        dtype: Storage,
+        parameter: float,
+        other: Data | None,
+        /,
+    ) -> Data:
+        with self.current():
+            return reductions.reduce(self.gpu, name, x, axes, keepdims, operand, dtype, parameter, other)
+
+    def scan(self, name: str, x: Data, axis: int, dtype: Storage, initial: Data | None, /) -> Data:
+        with self.current():
+            return scans.scan(self.gpu, name, x, axis, dtype, initial)
+
+    def sort(self, x: Data, axis: int, descending: bool, dtype: Storage, /) -> Data:
+        with self.current():
+            return sorts.sort(self.gpu, x, axis, descending, gives_indices=False)
+
+    def argsort(self, x: Data, axis: int, descending: bool, dtype: Storage, /) -> Data:
+        with self.current():
+            return sorts.sort(self.gpu, x, axis, descending, gives_indices=True)
+
+    def has_matmul_for(self, a: Data, b: Data, /) -> bool:
+        return products.has_product_for(self.gpu, a, b)
+
+    def matmul(self, a: Data, b: Data, dtype: Storage, /) -> Data:
+        with self.current():
+            a, b = (x if x.dtype == dtype else maps.cast(self.gpu, x, dtype) for x in (a, b))
+            return products.product(self.gpu, a, b)
 
     def quietly(self, function: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
         # By default CuPy returns nonsense for a singular matrix.
@@ -103,10 +157,12 @@ class CudaBackend(Kernels):
         return places
 
     def look_up(self, table: Data, x: Data, /) -> Data:
-        if id(table) not in self._tables:
-            with self.current():  # Blocking, because any stream may read it next.
+        with self.current():
+            if id(table) not in self._tables:  # Blocking, because any stream may read it next.
                 self._tables[id(table)] = table, cupy.asarray(table, blocking=True)
-        return self._look_up(self._tables[id(table)][1], x)
+            return maps.run(
+                self.gpu, maps.LOOK_UP, [x], empty_like(x, table.dtype), self._tables[id(table)][1]
+            )
 
     def from_host(self, x: Data, /) -> Data:
         copy: Data = self.library.asarray(x, blocking=True)
@@ -169,7 +225,8 @@ class CudaBackend(Kernels):
         return made
 
     def empty_like(self, x: Data, /) -> Data:
-        return self._empty(x.shape, x.dtype, x)
+        with self.current():
+            return empty_like(x, x.dtype)
 
     def broadcast_to(self, x: Data, shape: Shape, /) -> Data:
         view: Data = self.library.broadcast_to(x, shape)
@@ -199,7 +256,7 @@ class CudaBackend(Kernels):
         return self.cast(found, found.dtype) if is_element else found
 
     def set_item(self, x: Data, key: Any, values: Data, /) -> None:
-        check_writeable(x)
+        maps.check_writeable(x)
         parts = self._checked_key(x, key)
         values = self.cast(values, values.dtype) if cupy.may_share_memory(x, values) else values
         with self.current():

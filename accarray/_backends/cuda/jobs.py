@@ -1,38 +1,41 @@
-"""Plans launches from shapes and strides alone, and writes the Job of native/cuda/job.h."""
+"""Writes the structs of native/cuda/job.h, from shapes and strides alone."""
 
+import functools
 import math
+import struct
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import _accarray
-import numpy as np
 
-from .. import Data
+from .programs import BLOCK_THREADS, Program
 
-BLOCK_THREADS = 256
-MAX_GRID = 2**20
 # Enough to fill the largest GPU. It is no property of the one at hand, so that all give the same bits.
 ENOUGH_BLOCKS = 1024
 # A longer run of float64 additions could pass the error bound of a float32 result.
 MAX_PIECE_STEPS = 2**20
+# The most that one load moves, and what a thread's loads in flight should add up to.
+PACK_BYTES, BATCH_BYTES = 16, 64
 STATE_BYTES = 48
+MAX_LOOPS = 66
 
-JOB = np.dtype(
-    [
-        ("data", np.uint64, 4),
-        ("workspace", np.uint64),
-        *(
-            (name, np.int64)
-            for name in ("blocks", "team", "pieces", "piece_steps", "along_rank", "across_rank")
-        ),
-        ("numbers", np.float64, 8),
-        ("loops", np.int64, (66, 5)),
-    ]
-)
+OPERANDS = struct.Struct("5Q8d")
+NO_NUMBERS = (0.0,) * 8
 
 # An extent, then a stride in bytes for each of the four slots.
 Loop = Sequence[int]
-Strides = Sequence[int]
+Extents = tuple[int, ...]
+
+# Planning takes several times as long as launching, and programs repeat their calls.
+planned_once = functools.lru_cache(maxsize=1024)
+
+
+class Launch(NamedTuple):
+    program: Program
+    entry: str
+    blocks: int
+    layout: bytes  # The rest of the job, after its operands.
+    shared_bytes: int = 0
 
 
 def divide_up(n: int, divisor: int) -> int:
@@ -44,75 +47,44 @@ def power_of_two_above(n: int) -> int:
     return 1 << max(n - 1, 0).bit_length()
 
 
-def count_units(loops: Sequence[Loop], pack: int = 1) -> int:
-    return divide_up(loops[0][0], pack) * math.prod(loop[0] for loop in loops[1:])
+def count_iterations(loops: Sequence[Loop]) -> int:
+    return math.prod(loop[0] for loop in loops)
 
 
-def pack_size(itemsize: int) -> int:
-    """At least 16 bytes, and enough elements to share out the cost of finding them."""
-    return max(4, 16 // itemsize)
+def plan_loops(
+    shape: Extents, strides: Sequence[Extents | None], axes: int, order: str
+) -> tuple[list[Loop], list[Loop], list[int]]:
+    """From the CPU's planner: the loops along some axes and across the rest, and each slot's start."""
+    return _accarray.plan(
+        shape, [[0] * len(shape) if each is None else each for each in strides], axes, order
+    )
 
 
-class Plan:
-    """The loops along some axes and across the rest, from the planner that the CPU uses."""
-
-    def __init__(
-        self, shape: Sequence[int], strides: Sequence[Strides | None], axes: int, order: str = "fixed"
-    ) -> None:
-        filled = [[0] * len(shape) if each is None else each for each in strides]
-        self.along, self.across, self.start = _accarray.plan(shape, filled, axes, order)
-
-    def job(
-        self, addresses: Sequence[int], workspace: int = 0, numbers: Sequence[float] = (), **counts: int
-    ) -> Data:
-        job = np.zeros(1, JOB)
-        job["data"] = [
-            address and address + start for address, start in zip(addresses, self.start, strict=True)
-        ]
-        job["workspace"], job["along_rank"], job["across_rank"] = workspace, len(self.along), len(self.across)
-        job["numbers"][0, : len(numbers)] = numbers
-        job["loops"][0, : len(self.along) + len(self.across)] = self.along + self.across
-        for name, count in counts.items():
-            job[name] = count
-        return job
+def integers(*values: int) -> bytes:
+    return struct.pack(f"{len(values)}q", *values)
 
 
-@dataclass(frozen=True)
-class Teams:
-    """How the lines of a reduction or scan are shared out. See Team in native/cuda/warp.h."""
+def divisor(value: int) -> bytes:
+    shift = 31 + (value - 1).bit_length()
+    return struct.pack(
+        "qII", value, *((divide_up(1 << shift, value), shift) if 0 < value < 2**31 else (0, 0))
+    )
 
-    packs_along: bool
-    team: int
-    groups: int  # Blocks for each piece.
-    pieces: int
-    piece_steps: int
-    states: int  # For each piece.
+
+def nest(along: Sequence[Loop], across: Sequence[Loop]) -> bytes:
+    loops = [divisor(extent) + integers(*strides) for extent, *strides in (*along, *across)]
+    return integers(len(along), len(loops)) + b"".join(loops).ljust(MAX_LOOPS * len(loops[0]), b"\0")
+
+
+class Teams(NamedTuple):
+    """See native/cuda/team.h."""
+
+    spacing: int
+    size: int
 
     @property
-    def counts(self) -> dict[str, int]:
-        return {
-            "blocks": self.groups * self.pieces,
-            "team": self.team,
-            "pieces": self.pieces,
-            "piece_steps": self.piece_steps,
-        }
+    def slabs(self) -> int:
+        return BLOCK_THREADS // (self.spacing * self.size)
 
-    @property
-    def workspace_bytes(self) -> int:
-        return self.pieces * self.states * STATE_BYTES if self.pieces > 1 else 0
-
-
-def form_teams(plan: Plan, pack: int) -> Teams:
-    def distance(loop: Loop) -> float:
-        return abs(loop[1]) or math.inf
-
-    packs_along = plan.across[0][0] == 1 or distance(plan.along[0]) < distance(plan.across[0])
-    lines = 1 if packs_along else pack
-    along_units, across_units = count_units(plan.along, pack // lines), count_units(plan.across, lines)
-    side_by_side = 1 if packs_along else min(32, power_of_two_above(across_units))
-    # Each thread gets a few steps, which pay for combining the team's states.
-    team = min(BLOCK_THREADS // side_by_side, power_of_two_above(along_units // 4))
-    groups, steps = divide_up(across_units, BLOCK_THREADS // team), max(1, divide_up(along_units, team))
-    pieces = max(min(ENOUGH_BLOCKS // groups, steps // 8), divide_up(steps, MAX_PIECE_STEPS))
-    piece_steps = divide_up(steps, pieces)
-    return Teams(packs_along, team, groups, divide_up(steps, piece_steps), piece_steps, across_units * lines)
+    def encode(self) -> bytes:
+        return divisor(self.spacing) + divisor(self.size) + integers(self.slabs)

@@ -9,7 +9,9 @@ namespace {
 
 template <template <class> class Op, class... T>
 const MapKernel* of(DType dtype) {
-  return for_dtype(Types<T...>{}, dtype, []<class E> { return &map_kernel<Op<E>, E>; });
+  return for_dtype(Types<T...>{}, dtype, []<class E> {
+    return &map_kernel<Op<E>, E, If<same<typename Op<E>::Lane, u16>, u16, E>>;
+  });
 }
 
 template <template <class> class Op, class... More>
