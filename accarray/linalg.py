@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 from numpy.linalg import LinAlgError
 
 from . import _statistical
-from ._apply import Axes, axis_index, cast, checked, checked_matrices, common_device, reduce, wrap
+from ._apply import Axes, axis_index, cast, checked, checked_matrices, common_device, copied, reduce, wrap
 from ._array import Array
 from ._creation import asarray, empty
 from ._data_types import finfo
@@ -187,7 +187,7 @@ def outer(x1: Array, x2: Array, /) -> Array:
     x1, x2 = checked("outer", x1), checked("outer", x2)
     if x1.ndim != 1 or x2.ndim != 1:
         raise ValueError(f"outer needs two vectors, not arrays of shapes {x1.shape} and {x2.shape}")
-    return x1[:, None] * x2
+    return x1[:, None] * copied(x2)  # Every row reads it, so it had better be dense.
 
 
 def pinv(x: Array, /, *, rtol: float | Array | None = None) -> Array:

@@ -195,12 +195,27 @@ void prefetch_ahead(const char* from) {
   for (Size i = 0; i < bytes; i += 64) __builtin_prefetch(from + 2048 + i);
 }
 
-// A sweep down distant rows reads more streams than the hardware's prefetcher follows, so each part of a row
-// fetches the same part of the next sweep.
+// A sweep down the rows reads more streams than the hardware's prefetcher follows, so each strip of `bytes`
+// fetches its share of the next sweep. Short rows with no gaps are fetched in the order of memory.
 template <Size bytes>
-void prefetch_next_sweep(const char* from, Size distance) {
-  for (Size i = 0; i < bytes; i += 64) __builtin_prefetch(from + distance + i, 0, 2);
-}
+class NextSweep {
+ public:
+  // The strip starts `left` bytes into rows of `width` bytes.
+  NextSweep(Rows rows, Size width, Size top, Size bottom, Size left) {
+    const bool is_dense = rows.stride == width;
+    next_ = rows.data + bottom * rows.stride + (is_dense ? left * (bottom - top) : left);
+    step_ = is_dense ? bytes : rows.stride;
+  }
+
+  void prefetch_row() {
+    for (Size i = 0; i < bytes; i += 64) __builtin_prefetch(next_ + i, 0, 2);
+    next_ += step_;
+  }
+
+ private:
+  const char* next_;
+  Size step_;
+};
 
 // How many rows a column kernel takes in one sweep. Distant rows are separate streams, of which the
 // prefetcher and the cache's ways can serve only a few.

@@ -183,14 +183,13 @@ struct ReduceLoops {
                     Size count = width, Size first_new = 0) {
     Block blocks[vectors];
     V position = splat<V>(top);
-    auto prefetch = [&](Size row) {
-      unrolled<Op::operands>([&](int i) {
-        const Rows& input = panel.input[i];
-        prefetch_next_sweep<vectors * width * item>(input.data + row * input.stride + column * item,
-                                                    (bottom - top) * input.stride);
-      });
+    using Ahead = NextSweep<vectors * width * item>;
+    auto ahead_of = [&](int i) {
+      return Ahead(panel.input[i], panel.columns * item, top, bottom, column * item);
     };
-    prefetch(top);
+    Ahead ahead[] = {ahead_of(0), ahead_of(Op::operands - 1)};
+    auto prefetch = [&] { unrolled<Op::operands>([&](int i) { ahead[i].prefetch_row(); }); };
+    prefetch();
     constexpr bool paired = takes_pairs && vectors > 1;
     auto next = [&](Size row, int i) {
       return paired ? fetch_chain(panel, row, column, position, i)
@@ -199,7 +198,7 @@ struct ReduceLoops {
     unrolled<vectors>([&](int i) { blocks[i] = op.lift(next(top, i)); });
     for (Size row = top + 1; row < bottom; ++row) {
       position += 1;
-      prefetch(row);
+      prefetch();
       unrolled<vectors>([&](int i) { blocks[i] = op.absorb(blocks[i], next(row, i)); });
     }
     unrolled<paired ? vectors / 2 : 0>([&](int i) {

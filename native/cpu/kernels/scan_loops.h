@@ -250,13 +250,12 @@ struct ScanLoops {
           auto restore = [&](States from) { return load_state<V, Op::fields>(from, index + i * width); };
           progress[i] = {emits ? restore(states.carry) : State{}, restore(states.base), restore(states.run)};
         });
+        NextSweep<vectors * width * item> input(panel.input, panel.columns * item, top, bottom,
+                                                column * item),
+            output(panel.output, panel.columns * item, top, bottom, column * item);
         for (Size row = top; row < bottom; ++row) {
-          auto prefetch = [&](Rows side) {
-            prefetch_next_sweep<vectors * width * item>(side.data + row * side.stride + column * item,
-                                                        height * side.stride);
-          };
-          prefetch(panel.input);
-          if (emits) prefetch(panel.output);
+          input.prefetch_row();
+          if (emits) output.prefetch_row();
           scan_across<emits, vectors>(panel, row, column, gap, count, [&](int i, State x) {
             return progress[i].prefix(progress[i].run = Op::combine(progress[i].run, x));
           });
