@@ -125,8 +125,12 @@ void counting_argsort(KeyCodec<Key> codec, Line<Key> input, Size length, Line<i6
                               total += std::exchange(histograms.at(part, key), total);
                           });
   histograms.for_each_part([=](Count* places, Size begin, Size end) {
-    for_each_bin(input, begin, end, rank,
-                 [=](Key bin, Size i) { output.set(std::min<Size>(places[bin]++, length - 1), i); });
+    for_each_bin(input, begin, end, rank, [=](Key bin, Size i) {
+      const Size place = std::min<Size>(places[bin]++, length - 1);
+      // Each key writes a stream of its own, which is far more than the hardware's prefetcher follows.
+      __builtin_prefetch(output.data + (place + 8) * output.stride, 1, 2);
+      output.set(place, i);
+    });
   });
 }
 

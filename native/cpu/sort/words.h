@@ -91,7 +91,11 @@ void sample_sort(const WordSorts& sorts, Size length, Word* output, Size threads
     for (Size part = 0; part < parts; ++part) total += std::exchange(places[part * buckets + bucket], total);
   }
   for_each_block([output](const Word* words, const u8* found, Size count, Size* next) {
-    for (Size i = 0; i < count; ++i) output[next[found[i]]++] = words[i];
+    for (Size i = 0; i < count; ++i) {
+      Word* to = output + next[found[i]]++;
+      __builtin_prefetch(to + 64 / sizeof(Word), 1, 2);
+      *to = words[i];
+    }
   });
   parallel_for_each(threads, buckets, [&](Size bucket) {
     sort_words(sorts, output + starts[bucket], starts[bucket + 1] - starts[bucket], index_bits);
