@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from . import _panels
 from ._apply import axis_index, checked, checked_matrices, common_device, reduce, wrap
 from ._array import Array
+from ._backends import cpu
+from ._devices import CPU
 from ._dtypes import HALVES
-from ._manipulation import broadcast_arrays, moveaxis, permute_dims, reshape
+from ._manipulation import broadcast_arrays, moveaxis, permute_dims, reshape, spread
 from ._promotion import FOR_LIBRARIES, promote
 
 
@@ -34,6 +36,8 @@ def matmul(x1: Array, x2: Array, /) -> Array:
             return vecdot(x1, x2.mT)[..., None]
         if a.shape[-2] == 1:
             return vecdot(x1.mT, x2, axis=-2)[..., None, :]
+        if device is CPU and cpu.is_thin_product(a, b):
+            return vecdot(x1[..., None, :], spread(x2, b.mT, b.mT.shape)[..., None, :, :])
         if backend.has_matmul_for(a, b):
             return Array(backend.matmul(a, b, storage), dtype, device)
     rows, columns = a if a.ndim > 1 else a[None], b if b.ndim > 1 else b[:, None]

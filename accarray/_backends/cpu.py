@@ -60,6 +60,12 @@ def set_item(x: Data, key: Any, values: Data, /) -> None:
     x[key] = values
 
 
+def is_thin_product(a: Data, b: Data, /) -> bool:
+    """Whether reading a's rows once for each column of b is quicker than transposing them."""
+    rows, depth = a.shape[-2:]
+    return b.shape[-1] <= 4 and a.size >= 2**16 and rows >= 64 and depth >= 16 and a.strides[-1] == a.itemsize
+
+
 def has_matmul_for(a: Data, b: Data, /) -> bool:
     """Whether our product of halves beats BLAS on panels: it needs wide vectors, and results to fill them."""
     is_plain = a.ndim == b.ndim == 2 and _accarray.instruction_set() != "baseline"
