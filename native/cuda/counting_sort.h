@@ -31,7 +31,8 @@ struct CountingSort {
         ACCARRAY_UNROLL
         for (int i = 0; i < int(sizeof pack / 2); ++i) {
           const u32 bits = pack.elements()[i];
-          if (bits % shares == share) atomicAdd(&launch_memory[bits / shares], 1u);
+          // A spare count after the others is cheaper than a branch.
+          atomicAdd(&launch_memory[bits % shares == share ? bits / shares : keys / shares], 1u);
         }
       });
       __syncthreads();

@@ -48,7 +48,7 @@ struct Reduce {
   }
 
   // Takes up to `count` loads of `size` elements, from `place` in the innermost loop and `gap` places apart.
-  template <int size, int count, int lines>
+  template <int size, int count, bool takes_all, int lines>
   static void take(const Job& job, const Op& op, Fields<i64, slots> start, i64 place, int gap,
                    int places_left, Total (&totals)[lines]) {
     const i64* stride = job.loops.at[0].stride;
@@ -59,14 +59,14 @@ struct Reduce {
     const i64 step_a = gap * stride[0], step_b = gap * stride[1];
     ACCARRAY_UNROLL
     for (int i = 0; i < count; ++i, from_a += step_a, from_b += step_b) {
-      if (i > 0 && i * gap >= places_left) continue;
+      if (!takes_all && i > 0 && i * gap >= places_left) continue;
       a[i] = a[i].load(from_a);
       if constexpr (Op::operands == 2) b[i] = b[i].load(from_b);
     }
     Block blocks[lines];
     ACCARRAY_UNROLL
     for (int i = 0; i < count; ++i) {
-      if (i > 0 && i * gap >= places_left) continue;
+      if (!takes_all && i > 0 && i * gap >= places_left) continue;
       ACCARRAY_UNROLL
       for (int j = 0; j < size; ++j) {
         const int turn = (i * size + j) / lines;
@@ -97,14 +97,17 @@ struct Reduce {
       for (int slot = 0; slot < slots; ++slot) start[slot] += line_start[slot];
       const Span<First, along> span(job.data[0] + start[0], job.loops.at[0].extent.value);
       const i64 first = inner * (width * batch) + column;
-      if (first < span.packs) {
-        take<pack, batch>(job, op, start, span.head + first * along, gap,
-                          left_of(span.packs, first, 1 << 20) * along, totals);
-      }
+      const i64 place = span.head + first * along;
+      const int left = left_of(span.packs, first, 1 << 20) * along;
+      // A GPU has too few predicates to have a long batch of conditional loads in flight.
+      if (batch > 4 && left > (batch - 1) * gap)
+        take<pack, batch, true>(job, op, start, place, gap, left, totals);
+      else if (left > 0)
+        take<pack, batch, false>(job, op, start, place, gap, left, totals);
       if constexpr (along > 1) {
 #pragma unroll 1
         for (int i = column; inner == 0 && i < span.ends; i += width)
-          take<1, 1>(job, op, start, span.place_of_end(i), 0, 1, totals);
+          take<1, 1, true>(job, op, start, span.place_of_end(i), 0, 1, totals);
       }
     }
   }

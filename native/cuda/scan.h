@@ -90,6 +90,23 @@ struct ScanColumns : Scan<Family, T> {
   using Base = Scan<Family, T>;
   using Row = Pack<T, abreast>;
 
+  // Goes down `count` rows.
+  template <bool emits, int count>
+  static void take(auto* running, const char*& from, char*& to, i64 stride) {
+    const auto rows = make_fields<count>([&](int row) { return Row::load(from + row * stride); });
+    from += count * stride;
+    ACCARRAY_UNROLL
+    for (int row = 0; row < count; ++row, to += stride) {
+      const auto prefixes =
+          make_fields<abreast>([&](int i) { return running[i].next(rows[row].elements()[i]); });
+      if constexpr (emits) Row::of(prefixes).store(to);
+    }
+    // A state absorbs only so many elements before it must be combined.
+    ACCARRAY_UNROLL
+    for (int i = 0; i < abreast; ++i)
+      running[i].local = Base::Op::combine(Base::identity(), running[i].local);
+  }
+
   template <bool emits>
   static void run(const ScanJob& job) {
     for_each_block(job, [&](i64 piece) {
@@ -107,24 +124,10 @@ struct ScanColumns : Scan<Family, T> {
                 offset = (slab * job.length + top) * stride + column * sizeof(T);
       const char* from = job.data[0] + offset;
       char* to = job.data[output_slot] + offset;
-      for (int left = left_of(job.length, top, int(job.piece_length)); left > 0; left -= batch) {
-        Row rows[batch];
-        ACCARRAY_UNROLL
-        for (int row = 0; row < batch; ++row, from += stride) {
-          if (row < left) rows[row] = Row::load(from);
-        }
-        ACCARRAY_UNROLL
-        for (int row = 0; row < batch; ++row, to += stride) {
-          if (row >= left) continue;
-          const auto prefixes =
-              make_fields<abreast>([&](int i) { return running[i].next(rows[row].elements()[i]); });
-          if constexpr (emits) Row::of(prefixes).store(to);
-        }
-        // A state absorbs only so many elements before it must be combined.
-        ACCARRAY_UNROLL
-        for (int i = 0; i < abreast; ++i)
-          running[i].local = Base::Op::combine(Base::identity(), running[i].local);
-      }
+      int left = left_of(job.length, top, int(job.piece_length));
+      for (; left >= batch; left -= batch) take<emits, batch>(running, from, to, stride);
+#pragma unroll 1
+      for (; left > 0; --left) take<emits, 1>(running, from, to, stride);
       for (int i = 0; !emits && i < abreast; ++i) Base::kept(job, piece, line + i) = running[i].local;
     });
   }

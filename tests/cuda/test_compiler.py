@@ -97,7 +97,7 @@ def sort_programs():
             yield [sorts.plan_in_block(dtype, indices, 9, length, 32).program for indices in (False, True)]
         yield [sorts.plan_radix_pass(dtype, indices, 1, 2**20)[0].program for indices in (False, True)]
         if dtype.itemsize == 2:
-            yield [sorts.plan_counting(dtype, 1, 2**20, 32)["count"].program]
+            yield [sorts.plan_counting(dtype, 1, 2**20, 32, 2**17)["count"].program]
     yield [sorts.plan_radix_pass(F64, True, 1, 2**33)[0].program]
 
 

@@ -49,4 +49,4 @@ inline int __popc(unsigned bits) { return __builtin_popcount(bits); }
 inline void atomicAdd(unsigned* to, unsigned value) { *to += value; }
 inline void atomicAdd(unsigned long long* to, unsigned long long value) { *to += value; }
 
-[[maybe_unused]] static unsigned launch_memory[1 << 15];
+[[maybe_unused]] static unsigned launch_memory[1 << 16];

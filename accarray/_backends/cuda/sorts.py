@@ -70,18 +70,20 @@ def plan_radix_pass(
 
 
 @planned_once
-def plan_counting(dtype: Storage, lines: int, length: int, warp_width: int) -> dict[str, Launch]:
-    shares = SHARES
+def plan_counting(
+    dtype: Storage, lines: int, length: int, warp_width: int, shared_bytes: int
+) -> dict[str, Launch]:
+    shares = SHARES if shared_bytes > 4 * KEYS // SHARES else 2 * SHARES
     entries = ("count", "fill", "count_ties", "place_ties")[: 2 if dtype.kind in "iu" else 4]
     program = Program("counting_sort", template("CountingSort", dtype, shares), entries)
 
-    def launch(entry: str, blocks: int, piece_length: int, shared_bytes: int = 0) -> Launch:
-        return Launch(program, entry, blocks, _layout(lines, length, 1, piece_length), shared_bytes)
+    def launch(entry: str, blocks: int, piece_length: int, counts: int = 0) -> Launch:
+        return Launch(program, entry, blocks, _layout(lines, length, 1, piece_length), 4 * counts)
 
     piece_length = _piece_length(lines, length, COUNTING_BLOCKS // shares, KEYS)
     tie_blocks = divide_up(lines * divide_up(length, TIES_PIECE) * warp_width, BLOCK_THREADS)
     launches = [
-        launch("count", lines * divide_up(length, piece_length) * shares, piece_length, 4 * KEYS // shares),
+        launch("count", lines * divide_up(length, piece_length) * shares, piece_length, KEYS // shares + 1),
         launch("fill", divide_up(lines * length, FILL_PIECE), FILL_PIECE),
         *(launch(entry, tie_blocks, TIES_PIECE) for entry in entries[2:]),
     ]
@@ -110,7 +112,10 @@ def _radix_sort(gpu: Gpu, rows: Data, lines: int, length: int, descending: bool,
 
 
 def _counting_sort(gpu: Gpu, rows: Data, lines: int, length: int, descending: bool) -> Data:
-    launches, numbers = plan_counting(rows.dtype, lines, length, gpu.warp_width), _numbers(descending)
+    launches, numbers = (
+        plan_counting(rows.dtype, lines, length, gpu.warp_width, gpu.shared_bytes),
+        _numbers(descending),
+    )
     counts, out = cupy.zeros(lines * KEYS, INT64), empty(rows.shape, rows.dtype)
     gpu.launch(launches["count"], (address(rows), address(counts), 0, 0, 0), numbers)
     ends = scans.scan(gpu, "sum", counts, 0, INT64)
