@@ -16,6 +16,8 @@ ENOUGH_BLOCKS = 1024
 MAX_PIECE_STEPS = 2**20
 # The most that one load moves, and what a thread's loads in flight should add up to.
 PACK_BYTES, BATCH_BYTES = 16, 64
+# A thread takes several narrow columns at once, but each more line needs registers for its state.
+ABREAST_BYTES = 4
 STATE_BYTES = 48
 MAX_LOOPS = 66
 

@@ -23,7 +23,7 @@ from .jobs import (
 )
 from .programs import BLOCK_THREADS, Program, operator, template
 
-DENSE_PACKS = 2
+DENSE_PACKS = 2  # For each thread and operand.
 SCALARS = (int, float, complex)
 
 # The dtype, shape and strides of an array, or None for a scalar.
@@ -47,11 +47,8 @@ def _walk(
 ) -> tuple[str, int, bytes]:
     """The walk of native/cuda/walks.h for arrays of these item sizes by slot, its blocks, and its layout."""
     count, widest = count_iterations(loops), max(sizes.values())
-    if (
-        is_aligned
-        and len(loops) == 1
-        and all(count == 1 or loops[0][1 + slot] == sizes[slot] for slot in sizes)
-    ):
+    is_dense = len(loops) == 1 and all(loops[0][1 + slot] == size for slot, size in sizes.items())
+    if is_aligned and (is_dense or count == 1):
         pack = PACK_BYTES // widest
         blocks = divide_up(count, pack * DENSE_PACKS * BLOCK_THREADS)
         return template("Dense", pack, DENSE_PACKS), blocks, integers(count)
@@ -62,7 +59,7 @@ def _walk(
         layout = divisor(columns) + divisor(rows) + nest([loops[0], reading], rest)
         return template("Transposed", side), columns * rows * count_iterations(rest), layout
     reach = max(sum(loop[0] * abs(loop[1 + slot]) for loop in loops) for slot in sizes)
-    is_near = max(reach, count) < 2**31 - 2**12
+    is_near = max(reach, count + 8 * BLOCK_THREADS) < 2**31
     size = 8 if is_near and widest <= 4 else 4
     walk = template("Strided", "i32" if is_near else "i64", size)
     return walk, divide_up(count, size * BLOCK_THREADS), integers(count) + nest([], loops)
@@ -100,11 +97,7 @@ def run(gpu: Gpu, kernel: Kernel, operands: Sequence[Any], out: Data, table: Dat
 
 def check_writeable(x: Data) -> None:
     """CuPy has no read-only flag, but an element that stands for many cannot take their values."""
-    if (
-        x.size
-        and 0 in x.strides
-        and any(stride == 0 and extent > 1 for extent, stride in zip(x.shape, x.strides, strict=True))
-    ):
+    if x.size and any(stride == 0 and extent > 1 for extent, stride in zip(x.shape, x.strides, strict=True)):
         raise ValueError("the array is a broadcast view, which is read-only")
 
 
@@ -129,12 +122,8 @@ def cast(gpu: Gpu, x: Data, dtype: Storage) -> Data:
 def _safe_to_read(gpu: Gpu, x: Any, out: Data) -> Any:
     if isinstance(x, SCALARS):
         return x
-    is_in_step = (address(x), x.shape, x.strides, x.itemsize) == (
-        address(out),
-        out.shape,
-        out.strides,
-        out.itemsize,
-    )
+    has_one_layout = (x.shape, x.strides, x.itemsize) == (out.shape, out.strides, out.itemsize)
+    is_in_step = has_one_layout and address(x) == address(out)
     return x if is_in_step or not cupy.may_share_memory(x, out) else cast(gpu, x, x.dtype)
 
 

@@ -18,6 +18,7 @@ ENOUGH_RESULTS = 2**22
 
 FLOAT32 = np.dtype(np.float32)
 _ONE, _ZERO = np.ones(1, FLOAT32), np.zeros(1, FLOAT32)
+_WITHOUT_BFLOAT16 = ("sm_70", "sm_72", "sm_75")
 # From library_types.h and cublas_api.h. CuPy does not name them all.
 _DATA_TYPES = {"float32": 0, "float16": 2, "bfloat16": 14}
 _COMPUTE_32F, _DEFAULT_ALGORITHM, _DISALLOW_REDUCED_PRECISION_REDUCTION = 68, -1, 16
@@ -31,13 +32,9 @@ class Matrices(NamedTuple):
 
 
 def has_product_for(gpu: Gpu, a: Data, b: Data) -> bool:
-    """cuBLAS counts in 32 bits, and has bfloat16 from compute capability 8.0."""
+    """cuBLAS counts in 32 bits."""
     extents = (*a.shape[-2:], b.shape[-1], math.prod(a.shape[:-2]) * math.prod(b.shape[:-2]))
-    is_supported = "bfloat16" not in (a.dtype.name, b.dtype.name) or gpu.architecture not in (
-        "sm_70",
-        "sm_72",
-        "sm_75",
-    )
+    is_supported = gpu.architecture not in _WITHOUT_BFLOAT16 or "bfloat16" not in (a.dtype.name, b.dtype.name)
     return is_supported and min(extents) > 0 and max(extents) < 2**31
 
 
@@ -76,11 +73,8 @@ def product(gpu: Gpu, a: Data, b: Data) -> Data:
     slice_depth = 64 * divide_up(depth, 64 * slices)  # So that each slice is as aligned as the first.
     whole, rest = divmod(depth, slice_depth)
     slices = whole + (rest > 0)
-    out = (
-        empty((*batch, rows, columns), a.dtype)
-        if slices == 1
-        else empty((slices, *batch, rows, columns), FLOAT32)
-    )
+    shape = (*batch, rows, columns)
+    out = empty(shape, a.dtype) if slices == 1 else empty((slices, *shape), FLOAT32)
     starts = np.array([address(a), address(b), address(out)])
     stack_steps = np.array([a_step, b_step, rows * columns * out.itemsize])
     slice_steps = np.array([slice_depth * a.strides[-1], slice_depth * b.strides[-2], stack * stack_steps[2]])

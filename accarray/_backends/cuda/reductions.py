@@ -7,6 +7,7 @@ from typing import NamedTuple
 from .. import Data, Storage
 from .gpu import Gpu, address, empty, workspace
 from .jobs import (
+    ABREAST_BYTES,
     BATCH_BYTES,
     ENOUGH_BLOCKS,
     MAX_PIECE_STEPS,
@@ -28,9 +29,8 @@ from .jobs import (
 from .maps import broadcast_strides
 from .programs import BLOCK_THREADS, Program, operator, template
 
-ABREAST_BYTES = 4
-WIDE_SPACING = 128
-LEAST_TEAM = 16
+# Neighbouring threads should read a few whole cache lines: so many lie across wide rows, or along a line.
+WIDE_SPACING, LEAST_TEAM = 128, 16
 
 # The dtype and strides of an array, and its address modulo PACK_BYTES.
 Input = tuple[Storage, Extents, int]

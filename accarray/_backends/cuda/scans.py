@@ -9,6 +9,7 @@ from .. import Data, Storage
 from . import maps
 from .gpu import Gpu, address, empty_like, workspace
 from .jobs import (
+    ABREAST_BYTES,
     BATCH_BYTES,
     ENOUGH_BLOCKS,
     MAX_PIECE_STEPS,
@@ -25,9 +26,7 @@ from .programs import BLOCK_THREADS, Program, operator, template
 
 # A GPU scans with a reduction's operator, except that it need not compensate a sum.
 _OPERATORS = {"sum": "RunningSum"}
-ABREAST_BYTES = 4
-RUN_BYTES = 128
-LEAST_TILES = 2
+RUN_BYTES = 128  # The most that each thread has of a tile.
 
 
 class Plan(NamedTuple):

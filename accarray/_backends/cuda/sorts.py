@@ -14,19 +14,19 @@ LONGEST_RANK_SORT = 64
 SHORTEST_COUNTING_SORT = 2**18
 # Items for each thread.
 RANK_ROUNDS, RADIX_ROUNDS = 8, 16
+# Left to itself, the compiler gives a radix sort so many registers that only one or two blocks fit.
+RESIDENT_BLOCKS = 3
 # Elements for each block that writes counted keys, and for each warp that copies ties.
 FILL_PIECE, TIES_PIECE = 2**14, 2**12
-COUNTING_BLOCKS = ENOUGH_BLOCKS
+DIGITS, KEYS = 2**8, 2**16
+# The blocks that split the keys among them, where shared memory has room for that many 4-byte counts.
 SHARES = 4
-BLOCK_RESIDENT = RADIX_RESIDENT = 3
-KEYS = 2**16
 
 
 def _layout(lines: int, length: int, block_lines: int = 1, piece_length: int = 0) -> bytes:
     pieces = divide_up(length, piece_length or length)
-    return (
-        integers(lines) + divisor(length) + integers(block_lines) + divisor(pieces) + integers(piece_length)
-    )
+    of_lines = integers(lines) + divisor(length) + integers(block_lines)
+    return of_lines + divisor(pieces) + integers(piece_length)
 
 
 def _piece_length(lines: int, length: int, blocks: int, least: int) -> int:
@@ -35,21 +35,20 @@ def _piece_length(lines: int, length: int, blocks: int, least: int) -> int:
 
 
 def longest_block_sort(dtype: Storage) -> int:
+    """As many keys as 32 KB of shared memory hold, where a narrow key takes 4 bytes."""
     return BLOCK_THREADS * (32 if dtype.itemsize < 8 else 16)
 
 
 @planned_once
 def plan_in_block(dtype: Storage, gives_indices: bool, lines: int, length: int, warp_width: int) -> Launch:
     if length <= LONGEST_RANK_SORT:
-        header, name, rounds = "rank_sort", "RankSort", RANK_ROUNDS
-        block_lines = rounds * BLOCK_THREADS // length
+        program = Program("rank_sort", template("RankSort", dtype, gives_indices, RANK_ROUNDS), ("sort",))
+        block_lines = RANK_ROUNDS * BLOCK_THREADS // length
     else:
         team = min(BLOCK_THREADS, max(warp_width, power_of_two_above(divide_up(length, RADIX_ROUNDS))))
-        header, name, rounds = "radix_sort", "BlockSort", 4 * divide_up(length, 4 * team)
-        block_lines = BLOCK_THREADS // team
-    program = Program(
-        header, template(name, dtype, gives_indices, rounds), ("sort",), BLOCK_RESIDENT if rounds <= 16 else 2
-    )
+        rounds, block_lines = 4 * divide_up(length, 4 * team), BLOCK_THREADS // team
+        struct = template("BlockSort", dtype, gives_indices, rounds)
+        program = Program("radix_sort", struct, ("sort",), RESIDENT_BLOCKS if rounds <= RADIX_ROUNDS else 2)
     return Launch(program, "sort", divide_up(lines, block_lines), _layout(lines, length, block_lines))
 
 
@@ -60,12 +59,9 @@ def plan_radix_pass(
     """The two launches, and the dtype of indices between passes."""
     index = np.dtype(np.uint32 if length <= 2**32 - 2**12 else np.uint64)
     struct = template("RadixPass", dtype, gives_indices, index, RADIX_ROUNDS)
-    program = Program("radix_sort", struct, ("count", "scatter"), RADIX_RESIDENT)
+    program = Program("radix_sort", struct, ("count", "scatter"), RESIDENT_BLOCKS)
     piece_length = _piece_length(lines, length, 2 * ENOUGH_BLOCKS, RADIX_ROUNDS * BLOCK_THREADS)
-    blocks, layout = (
-        lines * divide_up(length, piece_length),
-        _layout(lines, length, piece_length=piece_length),
-    )
+    blocks, layout = lines * divide_up(length, piece_length), _layout(lines, length, 1, piece_length)
     return Launch(program, "count", blocks, layout), Launch(program, "scatter", blocks, layout), index
 
 
@@ -80,7 +76,7 @@ def plan_counting(
     def launch(entry: str, blocks: int, piece_length: int, counts: int = 0) -> Launch:
         return Launch(program, entry, blocks, _layout(lines, length, 1, piece_length), 4 * counts)
 
-    piece_length = _piece_length(lines, length, COUNTING_BLOCKS // shares, KEYS)
+    piece_length = _piece_length(lines, length, ENOUGH_BLOCKS // shares, KEYS)
     tie_blocks = divide_up(lines * divide_up(length, TIES_PIECE) * warp_width, BLOCK_THREADS)
     launches = [
         launch("count", lines * divide_up(length, piece_length) * shares, piece_length, KEYS // shares + 1),
@@ -96,7 +92,7 @@ def _numbers(descending: bool, shift: int = 0) -> tuple[float, ...]:
 
 def _radix_sort(gpu: Gpu, rows: Data, lines: int, length: int, descending: bool, gives_indices: bool) -> Data:
     count, scatter, index = plan_radix_pass(rows.dtype, gives_indices, lines, length)
-    counts = empty((lines, 256 * count.blocks // lines), INT64)
+    counts = empty((lines, DIGITS * count.blocks // lines), INT64)
     values: Data | None = rows
     indices = None
     for byte in range(rows.itemsize):
@@ -112,10 +108,8 @@ def _radix_sort(gpu: Gpu, rows: Data, lines: int, length: int, descending: bool,
 
 
 def _counting_sort(gpu: Gpu, rows: Data, lines: int, length: int, descending: bool) -> Data:
-    launches, numbers = (
-        plan_counting(rows.dtype, lines, length, gpu.warp_width, gpu.shared_bytes),
-        _numbers(descending),
-    )
+    launches = plan_counting(rows.dtype, lines, length, gpu.warp_width, gpu.shared_bytes)
+    numbers = _numbers(descending)
     counts, out = cupy.zeros(lines * KEYS, INT64), empty(rows.shape, rows.dtype)
     gpu.launch(launches["count"], (address(rows), address(counts), 0, 0, 0), numbers)
     ends = scans.scan(gpu, "sum", counts, 0, INT64)
