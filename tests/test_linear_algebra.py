@@ -1,6 +1,19 @@
 import numpy as np
 import pytest
-from oracle import BF16, C128, F16, F32, F64, HALVES, assert_close, assert_rounded, make, uniform, wide
+from oracle import (
+    BF16,
+    C128,
+    F16,
+    F32,
+    F64,
+    HALVES,
+    assert_close,
+    assert_rounded,
+    every_value,
+    make,
+    uniform,
+    wide,
+)
 
 import accarray as xp
 from accarray import _panels
@@ -125,6 +138,39 @@ def test_a_product_of_bfloat16_keeps_subnormals(exponents, depth):
     a[-1, -2:] = np.ldexp([1.125, -1], exponents[0])
     b[-2:, -1] = np.ldexp([1, 1], exponents[1])
     assert_rounded(xp.matmul(make(a, BF16), make(b, BF16)), a @ b, BF16)
+
+
+@pytest.mark.parametrize("dtype", HALVES)
+def test_a_product_with_the_identity_keeps_every_finite_value(dtype):
+    values = every_value(dtype)
+    values = values[np.isfinite(wide(values))].reshape(-1, 64)
+    identity = make(np.eye(64), dtype)
+    assert_rounded(xp.matmul(values, identity), wide(values), dtype)
+    assert_rounded(xp.matmul(identity, values.T), wide(values).T, dtype)
+
+
+def test_every_bit_of_a_float16_product_counts():
+    # (1 + u)(1 + v) - (1 + u + v) leaves only the product of the lowest bits.
+    u, v = np.arange(20) % 8 * 2.0**-10, np.arange(40) % 7 * 2.0**-10
+    a, b = np.zeros((20, 32)), np.zeros((32, 40))
+    a[:, :3], b[:3] = np.stack([1 + u, 1 + u, np.ones(20)], 1), np.stack([1 + v, -np.ones(40), -v])
+    assert_rounded(xp.matmul(make(a * 256, F16), make(b, F16)), 256 * np.outer(u, v), F16)
+
+
+@pytest.mark.parametrize("dtype", HALVES)
+def test_an_infinity_in_a_deep_product_reaches_only_its_own_results(dtype):
+    a, b = np.ones((33, 1_001)) / 8, np.ones((1_001, 35))
+    a[3, 600], b[1_000, 34] = np.inf, -np.inf
+    exact = np.full((33, 35), 1_001 / 8)
+    exact[3], exact[:, 34], exact[3, 34] = np.inf, -np.inf, np.nan
+    assert_rounded(xp.matmul(make(a, dtype), make(b, dtype)), exact, dtype)
+
+
+@pytest.mark.cpu_only
+@pytest.mark.parametrize("dtype", HALVES)
+def test_a_very_deep_product_stays_accurate(dtype):
+    values = uniform((400_003, 17), dtype, 0, 0.25)
+    assert_close(xp.matmul(values.T, values), wide(values).T @ wide(values), dtype)
 
 
 @pytest.mark.parametrize("rows", [7, 4_000])

@@ -115,7 +115,7 @@ def test_no_elements():
 
 
 @pytest.mark.parametrize("dtype", [F32, F64, np.dtype("int64")])
-@pytest.mark.parametrize("threads", [1, 3])
+@pytest.mark.parametrize("threads", [1, 3, 5])
 @pytest.mark.cpu_only
 def test_long_lines_that_buckets_split_badly(dtype, threads, set_threads):
     set_threads(threads)
@@ -125,6 +125,16 @@ def test_long_lines_that_buckets_split_badly(dtype, threads, set_threads):
     clusters = rng.choice([0, 2**40, 2**60], length) + rng.integers(0, 2**20, length)
     for values in (nearly_sorted, clusters, rng.standard_cauchy(length) * 1e6):
         check(make(values, dtype), directions=[False])
+
+
+@pytest.mark.parametrize("dtype", [np.dtype("int32"), np.dtype("uint64")])
+@pytest.mark.parametrize("common", ["min", "max"])
+@pytest.mark.cpu_only
+def test_a_long_line_that_is_mostly_one_extreme(dtype, common, set_threads):
+    set_threads(4)
+    values = awkward(40_001, dtype)
+    values[uniform(40_001, F32) < 0.9] = getattr(np.iinfo(dtype), common)
+    check(values)
 
 
 @pytest.mark.parametrize("dtype", [BF16, F64])

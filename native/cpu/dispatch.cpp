@@ -1,5 +1,11 @@
 #include "cpu/dispatch.h"
 
+#if defined(__x86_64__) && defined(__linux__)
+#include <cpuid.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+#endif
+
 namespace accarray::cpu {
 
 namespace baseline {
@@ -76,6 +82,29 @@ bool compresses_slowly() { return is_zen_4(); }
 bool gains_by_bfloat16_dot() {
 #if defined(__x86_64__)
   return __builtin_cpu_is("amd") && __builtin_cpu_supports("avx512bf16");
+#else
+  return false;
+#endif
+}
+
+bool has_matrix_unit() {
+#if defined(__x86_64__) && defined(__linux__)
+  constexpr unsigned amx_bfloat16 = 1 << 22, request_permission = 0x1023, tile_data = 18;
+  if (chosen.kernels != &avx512::kernels) return false;
+  static const bool is_granted = [] {
+    unsigned a, b, c, d;
+    return __get_cpuid_count(7, 0, &a, &b, &c, &d) && d & amx_bfloat16 &&
+           syscall(SYS_arch_prctl, request_permission, tile_data) == 0;
+  }();
+  return is_granted;
+#else
+  return false;
+#endif
+}
+
+bool gains_by_reading_abreast() {
+#if defined(__x86_64__)
+  return __builtin_cpu_is("intel");
 #else
   return false;
 #endif

@@ -28,6 +28,12 @@ bool compresses_slowly();
 // AMD's dot product of bfloat16 does twice the work of a multiply-add in the same time.
 bool gains_by_bfloat16_dot();
 
+// Whether Intel's AMX is there. The first call asks the system for its use, which makes signal frames larger.
+bool has_matrix_unit();
+
+// An Intel core reads main memory faster from several pages at once than from one after another.
+bool gains_by_reading_abreast();
+
 // The next dtype that holds every value of this one, on the way to a dtype that every operator reads.
 DType wider(DType dtype);
 // Where a call is redone if an intermediate left the range of a narrower kernel.

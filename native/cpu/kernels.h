@@ -39,6 +39,7 @@ struct ReducePanel {
   Rows input[2];
   Size rows, columns;
   Size first_position, position_step;
+  bool reads_abreast;  // The input is too large for the cache, and its rows follow each other.
 };
 
 struct ReduceKernel {
@@ -96,6 +97,7 @@ struct MapPanel {
   Rows output;
   Size rows, columns;
   const void* context;
+  bool prefetches;  // The arrays are too large for a core's own cache.
 };
 
 struct MapKernel {
@@ -116,6 +118,16 @@ struct ProductPanel {
   // If not null, the elements were bfloat16, the processor has a dot product of them, and here is room for
   // `depth` rows, rounded up to an even number.
   float* room_for_pairs;
+};
+
+// The same for `left` times `right`, as dense rows of halves. `room` is aligned to 64 bytes, and has 4 bytes
+// for each element of both, with all extents rounded up to 32.
+struct HalfPanel {
+  DType dtype;
+  Rows left, right;
+  float* totals;
+  Size pitch, rows, columns, depth;
+  char* room;
 };
 
 // Replaces each 16-bit key with that entry of a table.
@@ -139,13 +151,21 @@ struct Family {
 };
 
 // Each instruction set's kernels. A list of families ends with one that has no name.
+// Moves the words from `least` to `greatest` to the front, and returns how many there are.
+template <class Word>
+using Filter = Size (*)(Word* words, Size count, Word least, Word greatest);
+
 struct Kernels {
   const Family<ReduceKernel>* reductions;
   const Family<ScanKernel>* scans;
   const Family<MapKernel>* functions;
   LookUp look_up;
   void (*add_products)(const ProductPanel&);
+  // Needs has_matrix_unit(). False, with nothing added, if some element does not suit the unit.
+  bool (*try_matrix_unit)(const HalfPanel&);
   SortNetwork (*network)(DType);
+  Filter<std::uint32_t> filter32;
+  Filter<std::uint64_t> filter64;
   Cast (*cast)(DType from, DType to);
   Copy (*copy)(Size item_size);
   WriteRamp<double> real_ramp;

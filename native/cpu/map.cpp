@@ -63,7 +63,8 @@ bool run_map(const MapKernel& kernel, std::span<const View> inputs, std::span<co
   bool is_direct = !flattens && writer.is_direct(mesh.columns.stride[output_slot]);
   Stage readers[max_arrays];
   bool repeats[max_arrays] = {};  // As in x * x, which is staged once.
-  MapPanel common = {.context = kernel.context};
+  MapPanel common = {.context = kernel.context,
+                     .prefetches = count_elements(output) * size_of(kernel.input) > cached_bytes};
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     MapInput& input = common.input[i];
     if (!inputs[i].data) {

@@ -60,9 +60,14 @@ class Multiplier {
     Tasks tasks(output_.shape[0] * output_.shape[1] * std::min<Size>(depth, 1 << 20));
     tasks.run(tiles * pieces, 1, [&](Size task, Scratch&) {
       const Size tile = task % tiles, piece = task / tiles;
-      const auto memory = uninitialised<float>(3 * step * pitch_ + area);
-      float* totals = pieces > 1 ? &partials[task * area] : &memory[3 * step * pitch_];
-      accumulate(tiles_[tile], depth * piece / pieces, depth * (piece + 1) / pieces, memory.get(), totals);
+      const auto own = pieces > 1 ? nullptr : uninitialised<float>(area);
+      float* totals = pieces > 1 ? &partials[task * area] : own.get();
+      const Size begin = depth * piece / pieces, end = depth * (piece + 1) / pieces;
+      std::fill_n(totals, area, 0);
+      if (uses_unit_)
+        accumulate_on_unit(tiles_[tile], begin, end, totals);
+      else
+        accumulate(tiles_[tile], begin, end, totals);
       if (pieces == 1) emit(tiles_[tile], totals);
     });
     tasks.run(pieces > 1 ? tiles : 0, 1, [&](Size tile, Scratch&) {
@@ -78,22 +83,51 @@ class Multiplier {
   struct Tile {
     Size top, left;
   };
-  static constexpr Size step = 128;  // Along the inner axis, so that a strip stays in the first-level cache.
+  // Along the inner axis, so that a strip stays in the first-level cache.
+  static constexpr Size step = 128, unit_step = 256;
 
   // Large tiles widen each element fewer times, and small ones share out better.
   static Size choose_side(Size extent) {
     return round_up(divide_up(extent, divide_up(extent, extent > 512 ? 288 : 144)), 16);
   }
 
-  bool is_triangle(Tile tile) const { return is_symmetric_ && tile.top == tile.left; }
+  bool is_triangle(Tile tile) const { return is_symmetric_ && tile.top == tile.left && !uses_unit_; }
 
-  void accumulate(Tile tile, Size begin, Size end, float* panels, float* totals) const {
-    float *right = panels, *left = is_triangle(tile) ? right : right + step * pitch_;
+  bool suits_unit() const {
+    return left_.dtype == right_.dtype && left_.dtype == output_.dtype && right_.shape[0] >= 16 &&
+           output_.shape[0] * output_.shape[1] >= 256 && has_matrix_unit();
+  }
+
+  // The matrix as dense rows, in `room` if it has none.
+  static Rows dense_rows(const Matrix& matrix, char* room) {
+    if (matrix.strides[1] == 2) return {matrix.data, matrix.strides[0]};
+    const Size stride = 2 * round_up(matrix.shape[1], 32) | 64;
+    cast(matrix, Matrix(room, matrix.dtype, matrix.shape[0], matrix.shape[1], stride, 2));
+    return {room, stride};
+  }
+
+  void accumulate_on_unit(Tile tile, Size begin, Size end, float* totals) const {
+    const Size deepest = even_tile(end - begin, unit_step);
+    const Size bytes = 2 * round_up(side_ + 32, 32) * round_up(deepest + 32, 32);
+    const auto room = uninitialised<char>(6 * bytes);
+    for (Size first = begin; first < end; first += deepest) {
+      const Size depth = std::min(deepest, end - first);
+      const Matrix rows = left_.part(first, tile.top, depth, side_).transposed(),
+                   columns = right_.part(first, tile.left, depth, side_);
+      if (!kernels().try_matrix_unit({rows.dtype, dense_rows(rows, &room[0]),
+                                      dense_rows(columns, &room[bytes]), totals, pitch_, rows.shape[0],
+                                      columns.shape[1], depth, &room[2 * bytes]}))
+        accumulate(tile, first, first + depth, totals);
+    }
+  }
+
+  void accumulate(Tile tile, Size begin, Size end, float* totals) const {
+    const auto panels = uninitialised<float>(3 * step * pitch_);
+    float *right = panels.get(), *left = is_triangle(tile) ? right : right + step * pitch_;
     const bool uses_pairs =
         left_.dtype == DType::bfloat16 && right_.dtype == DType::bfloat16 && gains_by_bfloat16_dot();
-    std::fill_n(totals, side_ * pitch_, 0);
     // The kernel rounds its extents up, and what was left there could be slow subnormals.
-    std::fill(panels, left + std::min(step, end - begin) * pitch_, 0);
+    std::fill(right, left + std::min(step, end - begin) * pitch_, 0);
     for (Size first = begin; first < end; first += step) {
       const Size depth = std::min(step, end - first);
       const Matrix rows = left_.part(first, tile.top, depth, side_),
@@ -101,7 +135,7 @@ class Multiplier {
       cast(columns, Matrix(right, depth, columns.shape[1], pitch_));
       if (left != right) cast(rows, Matrix(left, depth, rows.shape[1], pitch_));
       kernels().add_products({left, right, totals, pitch_, rows.shape[1], columns.shape[1], depth,
-                              is_triangle(tile), uses_pairs ? panels + 2 * step * pitch_ : nullptr});
+                              is_triangle(tile), uses_pairs ? &panels[2 * step * pitch_] : nullptr});
     }
   }
 
@@ -113,12 +147,12 @@ class Multiplier {
         totals[row * pitch_ + column] = totals[column * pitch_ + row];
     }
     cast(found, target);
-    if (is_symmetric_ && !is_triangle(tile))
-      cast(found.transposed(), output_.part(tile.left, tile.top, side_, side_));
+    if (is_symmetric_ && tile.top != tile.left)
+      cast(target.transposed(), output_.part(tile.left, tile.top, side_, side_));
   }
 
   const Matrix left_, right_, output_;  // The inner axis is the first of both operands.
-  const bool is_symmetric_;
+  const bool is_symmetric_, uses_unit_ = suits_unit();
   const Size side_,
       pitch_;  // A pitch of an odd number of cache lines spreads a column over the cache's sets.
   std::vector<Tile> tiles_;

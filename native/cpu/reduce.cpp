@@ -73,6 +73,13 @@ class Reducer {
     return readers_[0].is_direct(loop.stride[0]) && readers_[1].is_direct(loop.stride[inputs_.size() - 1]);
   }
 
+  bool is_long_run() const {
+    constexpr Size long_row_bytes = 1 << 17;
+    const Size row_bytes = shape_.along.extent * shape_.along.stride[0];
+    return length_ * groups_.count() * shape_.across_tile * widest_item() > cached_bytes &&
+           is_direct(shape_.along) && (row_bytes > long_row_bytes || shape_.across.stride[0] == row_bytes);
+  }
+
   // A tall, narrow, dense array is read as fewer and longer rows. Returns how many rows become one.
   Size fold_narrow_rows() {
     constexpr Size folded_width = 512;
@@ -110,7 +117,8 @@ class Reducer {
   void feed(const Offsets& offset, Size skip, Size rows, Size columns, States states,
             Scratch& scratch) const {
     if (rows == 0 || columns == 0) return;
-    ReducePanel panel = {{}, rows, columns, offset[position_slot], shape_.along.stride[position_slot]};
+    ReducePanel panel = {
+        {}, rows, columns, offset[position_slot], shape_.along.stride[position_slot], reads_abreast_};
     for (std::size_t i = 0; i < inputs_.size(); ++i) {
       Strided tile = shape_.tile(inputs_[i].data + offset[i], i);
       tile.row_stride *= fold_;
@@ -161,6 +169,7 @@ class Reducer {
   const Size fold_;
   const Tiling groups_, steps_;  // A group is a tile of results. A step is a tile of what goes into them.
   const StateLayout layout_;
+  const bool reads_abreast_ = is_long_run() && gains_by_reading_abreast();
   Tasks tasks_{length_ * groups_.count() * shape_.across_tile * widest_item() * kernel_.state.fields,
                kernel_.checks_range};
 };

@@ -98,6 +98,9 @@ struct PanelShape {
 // Elements in a task: enough to pay for handing it to another thread.
 constexpr Size task_elements = 1 << 15;
 
+// Smaller arrays may be in the cores' own caches, where prefetching only costs.
+constexpr Size cached_bytes = 1 << 22;
+
 // The size of equal tiles that are at most `limit`: one or an even number, of whole vectors where there is
 // room.
 Size even_tile(Size extent, Size limit);

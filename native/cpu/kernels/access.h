@@ -190,9 +190,21 @@ Panel in_lanes(Panel panel) {
 }
 
 // Far enough to cover the latency of main memory. A loop that does little more than load is faster without.
+constexpr Size prefetch_distance = 2048;
+
 template <Size bytes>
 void prefetch_ahead(const char* from) {
-  for (Size i = 0; i < bytes; i += 64) __builtin_prefetch(from + 2048 + i);
+  for (Size i = 0; i < bytes; i += 64) __builtin_prefetch(from + prefetch_distance + i);
+}
+
+// For a loop that takes `bytes` at a time. Fetches the next four pages side by side.
+template <Size bytes>
+void prefetch_abreast(const char* from) {
+  constexpr std::uintptr_t page = 4096, pages = 4, piece = bytes < 64 ? 64 : bytes;
+  const auto at = reinterpret_cast<std::uintptr_t>(from), index = at / piece % (pages * page / piece);
+  const auto next = (at | (pages * page - 1)) + 1 + index % pages * page + index / pages * piece;
+  for (Size i = 0; i < bytes; i += 64) __builtin_prefetch(reinterpret_cast<char*>(next + i));
+  asm volatile("");  // g++ drops a call that does nothing but prefetch.
 }
 
 // A sweep down the rows reads more streams than the hardware's prefetcher follows, so each strip of `bytes`

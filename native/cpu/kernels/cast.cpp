@@ -40,12 +40,21 @@ template <class From, class To>
     __builtin_memcpy(to, from, count * sizeof(To));
   } else if constexpr ((is_half<From> && same<To, float>) || (same<From, float> && is_half<To>)) {
     Size i = 0;
-#pragma GCC unroll 2
-    for (; i + lanes<float> <= count; i += lanes<float>)
-      store<To>(to + i * sizeof(To), load<From, V>(from + i * sizeof(From)));
-    if (i < count)
-      store_first<To>(to + i * sizeof(To), load_first<From, V>(from + i * sizeof(From), count - i),
-                      count - i);
+    constexpr int width = lanes<float>, step = 32;
+    for (; i + step <= count; i += step) {
+      // Past the end, another thread may be writing.
+      if ((count - i) * Size(sizeof(To)) > prefetch_distance) {
+        prefetch_ahead<step * sizeof(From)>(from + i * sizeof(From));
+        prefetch_ahead<step * sizeof(To)>(to + i * sizeof(To));
+      }
+      unrolled<step / width>([&](int j) {
+        store<To>(to + (i + j * width) * sizeof(To), load<From, V>(from + (i + j * width) * sizeof(From)));
+      });
+    }
+    for (; i < count; i += width) {
+      const Size left = lesser<Size>(width, count - i);
+      store_first<To>(to + i * sizeof(To), load_first<From, V>(from + i * sizeof(From), left), left);
+    }
   } else if constexpr (same<From, c64> && same<To, Bool>) {
     convert_each<u64, u8>(from, to, count, [](u64 bits) { return (bits & 0x7FFFFFFF7FFFFFFF) != 0; });
   } else if constexpr (parts<From> == 2 && parts<To> == 2) {

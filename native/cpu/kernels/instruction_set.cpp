@@ -2,7 +2,8 @@
 
 namespace accarray::cpu::ACCARRAY_ISA {
 
-extern constinit const Kernels kernels = {reductions,   scans,     functions, look_up,    add_products,
-                                          find_network, find_cast, find_copy, write_ramp, write_ramp};
+extern constinit const Kernels kernels = {reductions,      scans,        functions, look_up, add_products,
+                                          try_matrix_unit, find_network, filter,    filter,  find_cast,
+                                          find_copy,       write_ramp,   write_ramp};
 
 }  // namespace accarray::cpu::ACCARRAY_ISA

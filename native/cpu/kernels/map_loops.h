@@ -86,10 +86,12 @@ struct MapLoop {
           if (panel.input[i].is_constant) {
             unrolled<steps>([&](int s) { x[s][i][0] = x[s][i][1] = constants[i]; });
           } else {
+            if (panel.prefetches) prefetch_ahead<steps * step * item>(from[i] + column * item);
             unrolled<steps>(
                 [&](int s) { load_step<Operand<i>>(x[s][i], from[i] + (column + s * step) * item, count); });
           }
         });
+        if (panel.prefetches) prefetch_ahead<steps * step * sizeof(Result)>(to + column * sizeof(Result));
         const auto results = make_fields<2 * steps>([&](int i) { return evaluate(x[i / 2], i % 2); });
         unrolled<steps>([&](int s) {
           store_step(to + (column + s * step) * sizeof(Result), results[2 * s], results[2 * s + 1], count);

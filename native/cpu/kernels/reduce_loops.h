@@ -124,9 +124,15 @@ struct ReduceLoops {
       const Size last = lesser(length - step, column + (block_depth - 1) * step);
       Block blocks[chains];
       V position = positions(column);
+      auto prefetch = [&] {
+        for (int i = 0; i < Op::operands && panel.reads_abreast; ++i)
+          prefetch_abreast<step * item>(panel.input[i].data + row * panel.input[i].stride + column * item);
+      };
+      prefetch();
       unrolled<chains>([&](int i) { blocks[i] = op.lift(fetch_chain(panel, row, column, position, i)); });
       for (column += step; column <= last; column += step) {
         position += LaneOf<V>(step);
+        prefetch();
         unrolled<chains>(
             [&](int i) { blocks[i] = op.absorb(blocks[i], fetch_chain(panel, row, column, position, i)); });
       }

@@ -3,58 +3,32 @@
 
 #include <algorithm>
 #include <bit>
-#include <utility>
 #include <vector>
 
 #include "cpu/operations.h"
 #include "cpu/pool.h"
+#include "cpu/sort/buckets.h"
 #include "cpu/sort/radix.h"
 
 namespace accarray::cpu {
 namespace {
-
-// Which bucket a word belongs in. A table over the range of some sorted samples gives each about as many.
-template <class Word>
-class BucketTable {
- public:
-  BucketTable(const std::vector<Word>& samples, Size buckets, int least_shift)
-      : lowest_(samples[1] >> least_shift << least_shift),
-        highest_(samples[samples.size() - 2]),
-        shift_(std::max(int(std::bit_width(Word(highest_ - lowest_))) - 16, least_shift)),
-        table_(uninitialised<u8>(cell(highest_) + 1)) {
-    for (Size bucket = 0, first = 0; bucket < buckets; ++bucket) {
-      const Size end = cell(samples[(bucket + 1) * samples.size() / buckets - 1]) + 1;
-      std::fill(&table_[std::exchange(first, end)], &table_[end], bucket);
-    }
-  }
-
-  void find(const Word* words, u8* __restrict found, Size count) const {
-    for (Size i = 0; i < count; ++i) found[i] = table_[cell(words[i])];
-  }
-
- private:
-  Size cell(Word word) const { return (lesser(greater(word, lowest_), highest_) - lowest_) >> shift_; }
-
-  const Word lowest_, highest_;
-  const int shift_;
-  const Buffer<u8> table_;
-};
 
 // Sample sort. `make(first, count, to)` writes the words of some elements, and `finish(words, count)` gets
 // each sorted bucket. Words that differ only in their `index_bits` are made in order, and share a bucket.
 template <class Word, class Make, class Finish>
 void sample_sort(const WordSorts& sorts, Size length, Word* output, Size threads, int index_bits, Make make,
                  Finish finish) {
-  constexpr Size least_per_thread = 8192, block = 1024, samples_per_bucket = 16, max_buckets = 256;
+  constexpr Size least_per_thread = 8192, most_sifting_threads = 4;
   const Size parts = std::clamp<Size>(length / least_per_thread, 1, threads);
-  // Buckets also keep a radix sort in the cache.
-  if (parts < 2 && (length < 1 << 18 || (sorts.are_fast && index_bits == 0))) {
+  // Small buckets also keep a radix sort in the cache.
+  const bool sifts = sorts.are_fast && index_bits == 0 && parts <= most_sifting_threads;
+  if (parts < 2 && (length < 1 << 18 || sifts)) {
     make(0, length, output);
     sort_words(sorts, output, length, index_bits);
     return finish(output, length);
   }
-  const Size buckets = std::min(max_buckets, std::max(4 * parts, length / 8192));
-  std::vector<Word> samples(buckets * samples_per_bucket);
+  const Size buckets = sifts ? parts : std::min(max_buckets, std::max(4 * parts, length / 8192));
+  std::vector<Word> samples(sifts ? std::clamp<Size>(length / 256, 128, 4096) : 16 * buckets);
   const Size gap = length / samples.size();
   for (std::size_t i = 0; i < samples.size(); ++i)
     make(i * gap + (i * 0x9E3779B97F4A7C15 >> 8) % gap, 1, &samples[i]);
@@ -64,39 +38,8 @@ void sample_sort(const WordSorts& sorts, Size length, Word* output, Size threads
     if (sort_if_monotone(output, length)) return finish(output, length);
   }
   sort_words(sorts, samples.data(), samples.size());
-  const BucketTable<Word> table(samples, buckets, index_bits);
-
-  // Remembering each bucket saves a second search, and keeps the counts true if the input changes meanwhile.
-  const auto bucket_of = uninitialised<u8>(length);
-  std::vector<Size> places(parts * buckets), starts(buckets + 1);
-  auto for_each_block = [&](auto body) {
-    parallel_for_each(threads, parts, [&](Size part) {
-      Word words[block];
-      Size own_places[max_buckets];
-      std::copy_n(&places[part * buckets], buckets, own_places);
-      for (Size first = length * part / parts, end = length * (part + 1) / parts; first < end;
-           first += block) {
-        const Size count = std::min(block, end - first);
-        make(first, count, words);
-        body(words, &bucket_of[first], count, own_places);
-      }
-      std::copy_n(own_places, buckets, &places[part * buckets]);
-    });
-  };
-  for_each_block([&table](const Word* words, u8* found, Size count, Size* counts) {
-    table.find(words, found, count);
-    for (Size i = 0; i < count; ++i) ++counts[found[i]];
-  });
-  for (Size bucket = 0, total = 0; bucket < buckets; starts[++bucket] = total) {
-    for (Size part = 0; part < parts; ++part) total += std::exchange(places[part * buckets + bucket], total);
-  }
-  for_each_block([output](const Word* words, const u8* found, Size count, Size* next) {
-    for (Size i = 0; i < count; ++i) {
-      Word* to = output + next[found[i]]++;
-      __builtin_prefetch(to + 64 / sizeof(Word), 1, 2);
-      *to = words[i];
-    }
-  });
+  const Splitter<Word, Make> splitter = {make, length, parts, output};
+  const auto starts = sifts ? splitter.sift(samples) : splitter.scatter(samples, buckets, index_bits);
   parallel_for_each(threads, buckets, [&](Size bucket) {
     sort_words(sorts, output + starts[bucket], starts[bucket + 1] - starts[bucket], index_bits);
     finish(output + starts[bucket], starts[bucket + 1] - starts[bucket]);
