@@ -8,7 +8,7 @@ from ._apply import axis_index, checked, checked_matrices, common_device, reduce
 from ._array import Array
 from ._backends import cpu
 from ._devices import CPU
-from ._dtypes import HALVES
+from ._dtypes import HALVES, float32
 from ._manipulation import broadcast_arrays, moveaxis, permute_dims, reshape, spread
 from ._promotion import FOR_LIBRARIES, promote
 
@@ -22,6 +22,8 @@ def matmul(x1: Array, x2: Array, /) -> Array:
     if a.ndim == 0 or b.ndim == 0 or a.shape[-1] != b.shape[-2 if b.ndim > 1 else 0]:
         raise ValueError(f"matmul cannot multiply arrays of shapes {a.shape} and {b.shape}")
     backend, storage = device._backend, dtype._storage
+    if dtype is float32 and device is CPU and cpu.is_tall_product(a, b):
+        return Array(backend.matmul(a, b, storage), dtype, device)
     if dtype not in HALVES:
         copied = [x for x in (a, b) if not _panels.suits_blas(x, storage)]
         if copied and (dtype.kind not in "fc" or max(x.size for x in copied) <= _panels.PANEL_ELEMENTS):

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from layouts import views
 from oracle import (
     BF16,
     C128,
@@ -122,6 +123,20 @@ def test_tiles_cover_products_and_symmetric_products(dtype, rows, inner, columns
     assert_rounded(x @ x.mT, wide(a) @ wide(a).T, dtype)
     assert_rounded(y.mT @ y, wide(b).T @ wide(b), dtype)
     assert_rounded(y.mT[1:] @ y, wide(b).T[1:] @ wide(b), dtype)
+
+
+@pytest.mark.parametrize("other", [F32, BF16, np.dtype("int16")])
+@pytest.mark.parametrize(("rows", "width", "columns"), [(4_001, 50, 50), (30_011, 13, 3), (2_050, 128, 127)])
+def test_tall_float32_products(other, rows, width, columns):
+    values, weights, factors = (
+        make(np.round(uniform(shape, F64, -9, 9)), dtype)
+        for shape, dtype in [((rows, width), F32), ((width, columns), other), ((rows, columns), other)]
+    )
+    for view in views(values).values():
+        x = xp.asarray(view)
+        assert_rounded(x @ xp.asarray(weights), wide(values) @ wide(weights), F32)
+        assert_rounded(x.mT @ x, wide(values).T @ wide(values), F32)
+        assert_rounded(xp.asarray(factors).mT @ x, wide(factors).T @ wide(values), F32)
 
 
 def test_a_nan_reaches_only_its_own_results():

@@ -66,8 +66,16 @@ def is_thin_product(a: Data, b: Data, /) -> bool:
     return b.shape[-1] <= 4 and a.size >= 2**16 and rows >= 64 and depth >= 16 and a.strides[-1] == a.itemsize
 
 
+def is_tall_product(a: Data, b: Data, /) -> bool:
+    """Whether a is long and all else is small, so that BLAS would spend its time packing, on few threads."""
+    if a.ndim != 2 or b.ndim != 2 or a.size * b.shape[1] < 2**20:
+        return False
+    widths = min(a.shape), b.shape[1]
+    return min(widths) > 1 and max(widths) <= 128 and max(a.shape) >= 2048 and has_matmul_for(a, b)
+
+
 def has_matmul_for(a: Data, b: Data, /) -> bool:
-    """Whether our product of halves beats BLAS on panels: it needs wide vectors, and results to fill them."""
+    """Our product needs wide vectors to beat BLAS, and results to fill them."""
     is_plain = a.ndim == b.ndim == 2 and _accarray.instruction_set() != "baseline"
     return is_plain and (a.shape[0] * b.shape[1] >= 64 or a.shape[1] < 4096)
 

@@ -108,25 +108,25 @@ struct MapKernel {
   const void* context;  // Passed on in each panel.
 };
 
-// Adds to `totals` the transpose of `left` times `right`. All have rows `pitch` apart, with room for `rows`
-// and `columns` rounded up to 16. For a triangle, totals below the diagonal may be left out.
+// Writes `left` times `right` to `totals`, or with `adds` adds it to them. All hold floats. The rows of
+// `right` are read in whole cache lines. For a triangle, totals below the diagonal may be left out.
 struct ProductPanel {
-  const float *left, *right;
-  float* totals;
-  Size pitch, rows, columns, depth;
-  bool is_triangle;
-  // If not null, the elements were bfloat16, the processor has a dot product of them, and here is room for
-  // `depth` rows, rounded up to an even number.
-  float* room_for_pairs;
+  Strided left;
+  Rows right, totals;
+  Size rows, columns, depth;
+  bool is_triangle, adds;
+  // If not null, the elements were bfloat16, the processor has a dot product of them, the columns of `left`
+  // lie as the rows of `right` do, and here is room for the larger of the two.
+  char* room_for_pairs;
 };
 
-// The same for `left` times `right`, as dense rows of halves. `room` is aligned to 64 bytes, and has 4 bytes
-// for each element of both, with all extents rounded up to 32.
+// The same for dense rows of halves. The totals have room for whole tiles of 16 by 16. `room` is aligned to
+// 64 bytes, and has 4 bytes for each element of both operands, with all extents rounded up to 32.
 struct HalfPanel {
   DType dtype;
-  Rows left, right;
-  float* totals;
-  Size pitch, rows, columns, depth;
+  Rows left, right, totals;
+  Size rows, columns, depth;
+  bool adds;
   char* room;
 };
 
@@ -151,9 +151,14 @@ struct Family {
 };
 
 // Each instruction set's kernels. A list of families ends with one that has no name.
-// Moves the words from `least` to `greatest` to the front, and returns how many there are.
 template <class Word>
-using Filter = Size (*)(Word* words, Size count, Word least, Word greatest);
+struct WordPasses {
+  // From values to keys and back, by a KeyCodec. `to` may be `from`.
+  void (*encode)(const void* codec, const char* from, Word* to, Size count);
+  void (*decode)(const void* codec, const char* from, Word* to, Size count);
+  // Moves the words from `least` to `greatest` to the front, and returns how many there are.
+  Size (*filter)(Word* words, Size count, Word least, Word greatest);
+};
 
 struct Kernels {
   const Family<ReduceKernel>* reductions;
@@ -164,8 +169,8 @@ struct Kernels {
   // Needs has_matrix_unit(). False, with nothing added, if some element does not suit the unit.
   bool (*try_matrix_unit)(const HalfPanel&);
   SortNetwork (*network)(DType);
-  Filter<std::uint32_t> filter32;
-  Filter<std::uint64_t> filter64;
+  const WordPasses<unsigned>& passes32;
+  const WordPasses<unsigned long long>& passes64;
   Cast (*cast)(DType from, DType to);
   Copy (*copy)(Size item_size);
   WriteRamp<double> real_ramp;

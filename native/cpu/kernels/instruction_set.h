@@ -12,8 +12,8 @@ void look_up(const char* table, const char* from, char* to, Size count);
 void add_products(const ProductPanel&);
 bool try_matrix_unit(const HalfPanel&);
 SortNetwork find_network(DType);
-template <class Word>
-Size filter(Word* words, Size count, Word least, Word greatest);
+extern const WordPasses<unsigned> passes32;
+extern const WordPasses<unsigned long long> passes64;
 Cast find_cast(DType from, DType to);
 Copy find_copy(Size item_size);
 template <class T>

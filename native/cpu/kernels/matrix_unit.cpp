@@ -148,11 +148,10 @@ class MatrixUnit {
     Native<float> sums[height][width][tile_rows];
     for_each_sum([&]<int i, int j> { tiles.store<2 * i + j>(sums[i][j]); });
     for_each_sum([&]<int i, int j> {
-      float* totals = panel_.totals + (row + i * tile_rows) * panel_.pitch + column + j * tile_rows;
-      for (int k = 0; k < tile_rows; ++k) {
-        char* total = reinterpret_cast<char*>(totals + k * panel_.pitch);
-        write(total, read<Native<float>>(total) + sums[i][j][k]);
-      }
+      char* total = panel_.totals.data + (row + i * tile_rows) * panel_.totals.stride +
+                    (column + j * tile_rows) * sizeof(float);
+      for (int k = 0; k < tile_rows; ++k, total += panel_.totals.stride)
+        write(total, panel_.adds ? read<Native<float>>(total) + sums[i][j][k] : sums[i][j][k]);
     });
   }
 

@@ -16,6 +16,14 @@ namespace {
 
 constexpr Size max_buckets = 256;
 
+template <class Word>
+const WordPasses<Word>& word_passes() {
+  if constexpr (sizeof(Word) == 4)
+    return kernels().passes32;
+  else
+    return kernels().passes64;
+}
+
 // Which bucket a word belongs in. A table over the range of some sorted samples gives each about as many.
 template <class Word>
 class BucketTable {
@@ -108,9 +116,10 @@ struct Splitter {
     parallel_for_each(parts, parts, [&](Size part) {
       for (Size bucket = 0; bucket + 1 < parts; ++bucket) {
         Size total = 0;
-        for_each_block(
-            length * part / parts, length * (part + 1) / parts,
-            [&](Word* words, Size, Size count) { total += filter(words, count, 0, greatest(bucket)); });
+        for_each_block(length * part / parts, length * (part + 1) / parts,
+                       [&](Word* words, Size, Size count) {
+                         total += word_passes<Word>().filter(words, count, 0, greatest(bucket));
+                       });
         at_most[bucket * parts + part] = total;
       }
     });
@@ -123,18 +132,13 @@ struct Splitter {
       Word *next = output + starts[bucket], *const end = output + starts[bucket + 1];
       const Word least = bucket ? greatest(bucket - 1) + 1 : 0;
       for_each_block(0, next < end ? length : 0, [&](Word* words, Size, Size count) {
-        next = std::copy_n(words, std::min(filter(words, count, least, greatest(bucket)), end - next), next);
+        next = std::copy_n(
+            words, std::min(word_passes<Word>().filter(words, count, least, greatest(bucket)), end - next),
+            next);
       });
       std::fill(next, end, least);
     });
     return starts;
-  }
-
-  static Size filter(Word* words, Size count, Word least, Word greatest) {
-    if constexpr (sizeof(Word) == 4)
-      return kernels().filter32(words, count, least, greatest);
-    else
-      return kernels().filter64(reinterpret_cast<std::uint64_t*>(words), count, least, greatest);
   }
 };
 

@@ -52,11 +52,11 @@ void word_sort(const WordSorts& sorts, KeyCodec<Key> codec, Line<Key> input, Siz
   sample_sort(
       sorts, length, output, threads, 0,
       [=](Size first, Size count, Key* to) {
-        transform(input, first, count, to, [codec](Key value, Size) { return codec.encode(value); });
+        char* from = input.data + first * input.stride;
+        if (!input.is_dense()) transform(input, first, count, to, [](Key value, Size) { return value; });
+        word_passes<Key>().encode(&codec, input.is_dense() ? from : line_of(to).data, to, count);
       },
-      [=](Key* keys, Size count) {
-        transform(line_of(keys), 0, count, keys, [codec](Key key, Size) { return codec.decode(key); });
-      });
+      [=](Key* keys, Size count) { word_passes<Key>().decode(&codec, line_of(keys).data, keys, count); });
   restore_tie_order(codec, input, length, line_of(output));
 }
 

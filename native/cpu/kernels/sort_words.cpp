@@ -1,8 +1,20 @@
-// Picks out the words of a range, which is how a few threads share a sort.
+// The passes before and after a sort of unsigned words.
 #include "cpu/kernels/instruction_set.h"
 #include "cpu/kernels/simd.h"
+#include "shared/sort_keys.h"
 
 namespace accarray::cpu::ACCARRAY_ISA {
+namespace {
+
+template <class Word, bool encodes>
+void code(const void* shared_codec, const char* from, Word* to, Size count) {
+  const auto codec = read<KeyCodec<Word>>(static_cast<const char*>(shared_codec));
+  for (Size i = 0; i < count; i += lanes<Word>) {
+    const Size bytes = (count - i) * sizeof(Word);
+    const auto words = read_first<Native<Word>>(from + i * sizeof(Word), bytes);
+    write_first(reinterpret_cast<char*>(to + i), encodes ? codec.encode(words) : codec.decode(words), bytes);
+  }
+}
 
 template <class Word>
 Size filter(Word* words, Size count, Word least, Word greatest) {
@@ -27,7 +39,13 @@ Size filter(Word* words, Size count, Word least, Word greatest) {
   }
   return kept;
 }
-template Size filter(std::uint32_t*, Size, std::uint32_t, std::uint32_t);
-template Size filter(std::uint64_t*, Size, std::uint64_t, std::uint64_t);
+
+template <class Word>
+constexpr WordPasses<Word> passes = {code<Word, true>, code<Word, false>, filter<Word>};
+
+}  // namespace
+
+constinit const WordPasses<u32> passes32 = passes<u32>;
+constinit const WordPasses<u64> passes64 = passes<u64>;
 
 }  // namespace accarray::cpu::ACCARRAY_ISA
