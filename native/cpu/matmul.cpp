@@ -49,6 +49,13 @@ constexpr Size step = 128, unit_step = 256;
 // Enough for a matrix of floats in either order.
 Size room_for(Size rows, Size columns) { return round_up(rows + 32, 32) * round_up(columns + 32, 32) * 4; }
 
+// Stays with the thread, and so in its core's cache. Memory that threads passed around would not.
+char* own_room(Size bytes) {
+  thread_local Buffer<char> room;
+  if (!room || Size(capacity_of(room.get())) < bytes) room = uninitialised<char>(bytes);
+  return room.get();
+}
+
 // Writes left times right to `totals`, or with `adds` adds it to them.
 void multiply_as_floats(const Matrix& left, const Matrix& right, const Matrix& totals, bool is_triangle,
                         bool adds) {
@@ -56,12 +63,12 @@ void multiply_as_floats(const Matrix& left, const Matrix& right, const Matrix& t
   const Size rows = left.shape[0], depth = right.shape[0], columns = right.shape[1];
   const bool uses_pairs = left.dtype == bfloat16 && right.dtype == bfloat16 && gains_by_bfloat16_dot();
   const Size deepest = std::min(step, depth), bytes = room_for(deepest, std::max(rows, columns));
-  const auto room = uninitialised<char>(3 * bytes);
+  char* room = own_room(3 * bytes);
   // The kernel reads whole vectors, and what was left there could be slow subnormals.
-  std::fill_n(&room[0], deepest * Matrix::pitch(float32, columns), 0);
+  std::fill_n(room, deepest * Matrix::pitch(float32, columns), 0);
   if (uses_pairs && !is_triangle) std::fill_n(&room[bytes], deepest * Matrix::pitch(float32, rows), 0);
   for (Size first = 0; first == 0 || first < depth; first += step) {
-    const Matrix b = right.part(first, 0, step, columns).copied_to(&room[0], float32);
+    const Matrix b = right.part(first, 0, step, columns).copied_to(room, float32);
     Matrix a = left.part(0, first, rows, step);
     if (is_triangle)
       a = b.transposed();
@@ -83,13 +90,13 @@ void multiply_as_floats(const Matrix& left, const Matrix& right, const Matrix& t
 void multiply_on_unit(const Matrix& left, const Matrix& right, const Matrix& totals) {
   const Size rows = left.shape[0], depth = right.shape[0], columns = right.shape[1];
   const Size deepest = even_tile(depth, unit_step), bytes = room_for(deepest, std::max(rows, columns));
-  const auto room = uninitialised<char>(4 * bytes);
   auto dense = [](const Matrix& part, char* spare) {
     return (part.has_dense_rows() ? part : part.copied_to(spare, part.dtype)).rows();
   };
   for (Size first = 0; first == 0 || first < depth; first += deepest) {
+    char* room = own_room(4 * bytes);
     const Matrix a = left.part(0, first, rows, deepest), b = right.part(first, 0, deepest, columns);
-    if (!kernels().try_matrix_unit({a.dtype, dense(a, &room[0]), dense(b, &room[bytes]), totals.rows(), rows,
+    if (!kernels().try_matrix_unit({a.dtype, dense(a, room), dense(b, &room[bytes]), totals.rows(), rows,
                                     columns, b.shape[0], first > 0, &room[2 * bytes]}))
       multiply_as_floats(a, b, totals, false, first > 0);
   }
