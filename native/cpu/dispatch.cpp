@@ -102,12 +102,12 @@ bool has_matrix_unit() {
 #endif
 }
 
-bool gains_by_reading_abreast() {
+Lookahead best_lookahead() {
 #if defined(__x86_64__)
-  return __builtin_cpu_is("intel");
-#else
-  return false;
+  if (__builtin_cpu_is("intel")) return Lookahead::abreast;
+  if (available.size() == 3 && !is_zen_4()) return Lookahead::straight;
 #endif
+  return Lookahead::none;
 }
 
 DType wider(DType dtype) {

@@ -31,8 +31,8 @@ bool gains_by_bfloat16_dot();
 // Whether Intel's AMX is there. The first call asks the system for its use, which makes signal frames larger.
 bool has_matrix_unit();
 
-// An Intel core reads main memory faster from several pages at once than from one after another.
-bool gains_by_reading_abreast();
+// What makes a reduction read main memory fastest. Zen 4 is best left to its own prefetcher.
+Lookahead best_lookahead();
 
 // The next dtype that holds every value of this one, on the way to a dtype that every operator reads.
 DType wider(DType dtype);

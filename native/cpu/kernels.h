@@ -35,11 +35,14 @@ struct Arguments {
   double count, parameter;
 };
 
+// How to prefetch a long run of memory: not at all, in its order, or from several pages at once.
+enum class Lookahead : char { none, straight, abreast };
+
 struct ReducePanel {
   Rows input[2];
   Size rows, columns;
   Size first_position, position_step;
-  bool reads_abreast;  // The input is too large for the cache, and its rows follow each other.
+  Lookahead lookahead;
 };
 
 struct ReduceKernel {

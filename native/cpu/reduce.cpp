@@ -118,7 +118,7 @@ class Reducer {
             Scratch& scratch) const {
     if (rows == 0 || columns == 0) return;
     ReducePanel panel = {
-        {}, rows, columns, offset[position_slot], shape_.along.stride[position_slot], reads_abreast_};
+        {}, rows, columns, offset[position_slot], shape_.along.stride[position_slot], lookahead_};
     for (std::size_t i = 0; i < inputs_.size(); ++i) {
       Strided tile = shape_.tile(inputs_[i].data + offset[i], i);
       tile.row_stride *= fold_;
@@ -169,7 +169,7 @@ class Reducer {
   const Size fold_;
   const Tiling groups_, steps_;  // A group is a tile of results. A step is a tile of what goes into them.
   const StateLayout layout_;
-  const bool reads_abreast_ = is_long_run() && gains_by_reading_abreast();
+  const Lookahead lookahead_ = is_long_run() ? best_lookahead() : Lookahead::none;
   Tasks tasks_{length_ * groups_.count() * shape_.across_tile * widest_item() * kernel_.state.fields,
                kernel_.checks_range};
 };

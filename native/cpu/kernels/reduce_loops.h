@@ -125,8 +125,13 @@ struct ReduceLoops {
       Block blocks[chains];
       V position = positions(column);
       auto prefetch = [&] {
-        for (int i = 0; i < Op::operands && panel.reads_abreast; ++i)
-          prefetch_abreast<step * item>(panel.input[i].data + row * panel.input[i].stride + column * item);
+        for (int i = 0; i < Op::operands && panel.lookahead != Lookahead::none; ++i) {
+          const char* from = panel.input[i].data + row * panel.input[i].stride + column * item;
+          if (panel.lookahead == Lookahead::abreast)
+            prefetch_abreast<step * item>(from);
+          else
+            prefetch_ahead<step * item>(from + prefetch_distance);
+        }
       };
       prefetch();
       unrolled<chains>([&](int i) { blocks[i] = op.lift(fetch_chain(panel, row, column, position, i)); });
