@@ -186,6 +186,23 @@ def test_division_with_a_remainder_near_whole_quotients(dtype):
     assert_rounded(xp.remainder(a, b), wide(a) % wide(b), dtype)
 
 
+@pytest.mark.parametrize("scale", [1e-320, 1e-305, 1, 1e295])
+@pytest.mark.parametrize("most", [2, 2**27, 2**40])
+def test_float64_division_with_a_remainder_is_pythons(scale, most):
+    rng = np.random.default_rng(2)
+    b = rng.uniform(0.1, 2, 600) * rng.choice([-scale, scale], 600)
+    multiples = b * rng.integers(-most, most, b.size)
+    for a in (
+        multiples,
+        np.nextafter(multiples, np.inf),
+        np.nextafter(multiples, -np.inf),
+        multiples + b / 3,
+    ):
+        expected = np.array([divmod(x, y) for x, y in zip(a.tolist(), b.tolist(), strict=True)])
+        assert bits(xp.floor_divide(a, b)) == bits(expected[:, 0])
+        assert bits(xp.remainder(a, b)) == bits(expected[:, 1])
+
+
 @given(st.data(), st.sampled_from(REALS), st.sampled_from(REALS))
 def test_any_layouts_and_dtypes_broadcast(data, first, second):
     a = data.draw(strided_arrays(lambda shape, seed: uniform(shape, first, -9, 9, seed), 0))

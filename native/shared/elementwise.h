@@ -199,10 +199,19 @@ struct Nextafter : Function<2, BlockSum<T>> {
   }
 };
 
-// With operands of float32 or less, a quotient below 2^28 has an exact floor and an exact remainder.
+// Whether `multiply_add` rounds a less a whole multiple of b only once, for multiples up to the quotient.
 template <class T, class V>
 bool divides_exactly(V quotient, V b) {
-  return !same<T, double> && all_lanes_are(magnitude(quotient) < 0x1p28 && magnitude(b) < infinity);
+  return (!same<T, double> || fuses<V>) &&
+         all_lanes_are(magnitude(quotient) < 0x1p28 && magnitude(b) < infinity);
+}
+
+// The floor of the exact quotient. That of two float64 can round up to a whole number.
+template <class T, class V>
+V whole_quotient(V a, V b) {
+  const V whole = round_down(a / b);
+  if constexpr (!same<T, double>) return whole;
+  return multiply_add(-whole, b, a) * copy_sign(splat<V>(1), b) < 0 ? whole - 1 : whole;
 }
 
 // Has the sign of b, as in Python.
@@ -210,7 +219,7 @@ template <class T>
 struct Remainder : Function<2, double> {
   template <class V>
   static V of(V a, V b) {
-    if (divides_exactly<T>(a / b, b)) return copy_sign(a - round_down(a / b) * b, b);
+    if (divides_exactly<T>(a / b, b)) return copy_sign(multiply_add(-whole_quotient<T>(a, b), b, a), b);
     const V left = truncated_remainder(a, b);
     return left == 0 ? copy_sign(V{}, b) : (left < 0) != (b < 0) ? left + b : left;
   }
@@ -221,7 +230,7 @@ struct FloorDivide : Function<2, double> {
   template <class V>
   static V of(V a, V b) {
     const V quotient = a / b;
-    if (divides_exactly<T>(quotient, b)) return round_down(quotient);
+    if (divides_exactly<T>(quotient, b)) return whole_quotient<T>(a, b);
     // Taking off what is left over keeps a quotient just below a whole number from rounding up to it.
     const V left = truncated_remainder(a, b), whole = round_to_nearest((a - left) / b);
     const V floored = left != 0 && (left < 0) != (b < 0) ? whole - 1 : whole;

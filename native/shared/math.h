@@ -68,6 +68,9 @@ ACCARRAY_FROM_LIBM(truncated_remainder, fmod)
 #undef ACCARRAY_FROM_LIBM
 #undef ACCARRAY_LIBM
 
+template <class V>
+constexpr bool fuses = requires(V x) { Instructions<V>::multiply_add(x, x, x); };
+
 // Fused where the instruction set can.
 template <class V>
 V multiply_add(V a, V b, V c) {
