@@ -117,8 +117,8 @@ class Reducer {
   void feed(const Offsets& offset, Size skip, Size rows, Size columns, States states,
             Scratch& scratch) const {
     if (rows == 0 || columns == 0) return;
-    ReducePanel panel = {
-        {}, rows, columns, offset[position_slot], shape_.along.stride[position_slot], lookahead_};
+    ReducePanel panel = {{},        rows, columns, offset[position_slot], shape_.along.stride[position_slot],
+                         lookahead_};
     for (std::size_t i = 0; i < inputs_.size(); ++i) {
       Strided tile = shape_.tile(inputs_[i].data + offset[i], i);
       tile.row_stride *= fold_;

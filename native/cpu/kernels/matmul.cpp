@@ -26,11 +26,12 @@ template <class MultiplyAdd>
         unrolled<vectors>([&](int j) { sums[i][j] = add_product(left, right[j], sums[i][j]); });
       });
     }
+    const Size last_bytes = greater(item, (panel.columns - column - (vectors - 1) * width) * item);
     unrolled<height * vectors>([&](int n) {
       const int i = n / vectors, j = n % vectors;
       if (row + i >= panel.rows) return;
       char* total = panel.totals.data + (row + i) * panel.totals.stride + (column + j * width) * item;
-      const Size bytes = j + 1 < vectors ? vector_bytes : (panel.columns - column - j * width) * item;
+      const Size bytes = j + 1 < vectors ? vector_bytes : last_bytes;
       write_first(total, panel.adds ? read_first<V>(total, bytes) + sums[i][j] : sums[i][j], bytes);
     });
   };

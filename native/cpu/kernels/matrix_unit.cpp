@@ -75,7 +75,7 @@ class MatrixUnit {
   // split.
   static auto is_unfit(Halves bits) {
     const Halves magnitude = bits & 0x7FFF;
-    return terms == 2 ? magnitude >= 0x7C00 : Halves(magnitude - 1) < u16((127 - 56 << 7) - 1);
+    return terms == 2 ? magnitude >= 0x7C00 : Halves(magnitude - 1) < u16(((127 - 56) << 7) - 1);
   }
 
   static void store_terms(Halves bits, Halves* to) {
