@@ -37,7 +37,7 @@ if(ACCARRAY_SELF_TEST)
   return()
 endif()
 
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
+find_package(Python 3.15 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
 find_package(nanobind CONFIG REQUIRED)
 nanobind_add_module(_accarray NOMINSIZE native/module.cpp)
 target_link_libraries(_accarray PRIVATE cpu Python::NumPy)

@@ -12,7 +12,7 @@ from ._backends import Data
 from ._devices import CPU, Device
 from ._dtypes import ANY, BY_STORAGE, Category, DType, bfloat16, uint16
 
-Axes = int | tuple[int, ...] | None
+type Axes = int | tuple[int, ...] | None
 
 
 def from_numpy(data: Data) -> Array:

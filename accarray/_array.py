@@ -1,11 +1,9 @@
 """The array object. Methods that compute call the namespace's functions, as any user would."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Iterator
 from types import ModuleType
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import _accarray
 import numpy as np
@@ -17,14 +15,13 @@ from ._devices import CPU, DeviceLike
 from ._dtypes import DType, Scalar, bfloat16
 
 API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
-_Class = TypeVar("_Class", bound=type)
 
 
-def _extending_its_base(methods: _Class) -> _Class:
+def _extending_its_base[Class: type](methods: Class) -> Class:
     """An instance of a Python class takes twice as long to make and to free as one of the native type."""
     for name, member in vars(methods).items():
         setattr(_accarray.Array, name, member)
-    return cast(_Class, _accarray.Array)
+    return cast(Class, _accarray.Array)
 
 
 @_extending_its_base

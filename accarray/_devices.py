@@ -30,7 +30,7 @@ class Device:
 
 
 CPU = Device("cpu", cpu)
-DeviceLike = Device | str
+type DeviceLike = Device | str
 
 _GPUS: dict[str, Device] = {}
 _DEFAULT_NAME = os.environ.get("ACCARRAY_DEVICE") or "cpu"
@@ -72,6 +72,6 @@ def cuda() -> Any:
 def all_devices() -> tuple[Device, ...]:
     try:
         count = cuda().device_count()
-    except (ImportError, RuntimeError):
+    except ImportError, RuntimeError:
         count = 0
     return (CPU, *(as_device(f"cuda:{index}") for index in range(count)))

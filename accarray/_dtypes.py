@@ -4,10 +4,11 @@ import builtins
 from typing import Literal
 
 import numpy as np
+lazy import ml_dtypes
 
 from ._backends import Storage
 
-Kind = Literal["b", "i", "u", "f", "c"]
+type Kind = Literal["b", "i", "u", "f", "c"]
 
 
 class DType:
@@ -36,13 +37,11 @@ class DType:
 
 
 class _UnloadedBFloat16(DType):
-    """Importing ml_dtypes takes most of a second, which programs without bfloat16 need not pay."""
+    """Programs without bfloat16 need not wait for ml_dtypes to be imported."""
 
     def __getattr__(self, name: str) -> Storage:
         if name != "_storage":
             raise AttributeError(name)
-        import ml_dtypes
-
         storage: Storage = np.dtype(ml_dtypes.bfloat16)
         self._storage = storage
         self.__class__ = DType  # type: ignore[assignment]  # Attributes are slower with __getattr__.
@@ -118,4 +117,4 @@ def check_cast(source: DType, target: DType) -> None:
         raise TypeError(f"cannot cast {source} to {target}: take real(x), imag(x) or abs(x) first")
 
 
-Scalar = builtins.bool | int | float | complex
+Scalar = builtins.bool | int | float | complex  # No `type` statement, because isinstance takes it.

@@ -195,4 +195,4 @@ def tile(x: Array, repetitions: tuple[int, ...], /) -> Array:
         key += (_ALL,) if count == 1 else (None, _ALL)
         paired += (extent,) if count == 1 else (count, extent)
     copies = spread(x, x._data[(*[None] * (len(shape) - x.ndim), ...)][(*key, ...)], paired)
-    return reshape(copies, tuple(map(operator.mul, counts, shape)))
+    return reshape(copies, tuple(map(operator.mul, counts, shape, strict=True)))

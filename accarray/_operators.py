@@ -11,7 +11,7 @@ from ._elementwise.dispatch import Binary, Value
 from ._linear_algebra import matmul
 from ._promotion import check_in_place
 
-Method = Callable[[Array, Any], Any]
+type Method = Callable[[Array, Any], Any]
 
 # An operand of any other type gets its own turn, through NotImplemented.
 _KNOWN = (Array, float, int, complex, np.ndarray, np.generic)

@@ -15,7 +15,7 @@ from ._promotion import AS_FLOATING, AS_REAL, promote, total_dtype
 
 __all__ = ["cumulative_sum", "mean", "std", "sum", "var"]
 
-DaskArray = Any
+type DaskArray = Any
 
 
 def _wide(dtype: DType) -> DType:

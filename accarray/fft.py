@@ -28,8 +28,8 @@ __all__ = [
     "rfftn",
 ]
 
-Norm = Literal["backward", "ortho", "forward"]
-Lengths = Sequence[int] | None
+type Norm = Literal["backward", "ortho", "forward"]
+type Lengths = Sequence[int] | None
 
 
 def _transform(function: str, x: Array, category: Category, **options: Any) -> Array:

@@ -16,7 +16,7 @@ import numpy as np
 
 import accarray as xp
 
-Operation = Callable[[xp.Array], xp.Array]
+type Operation = Callable[[xp.Array], xp.Array]
 
 OPERATIONS: dict[str, Operation] = {
     "sum": lambda x: xp.sum(x, axis=0),

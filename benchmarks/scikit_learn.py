@@ -26,7 +26,7 @@ from sklearn import (
 
 import accarray as xp
 
-Job = Callable[[Any, Any], Any]
+type Job = Callable[[Any, Any], Any]
 
 
 def transformed(estimator: Any) -> Job:
@@ -66,6 +66,8 @@ ONLY_ON_HALVES: dict[str, Job] = {
     "RidgeCV": predicted(linear_model.RidgeCV()),
     "PoissonRegressor": predicted(linear_model.PoissonRegressor()),
     "r2_score": lambda x, y: metrics.r2_score(x[:, 0], x[:, 0] + x[:, 1]),
+    "roc_auc_score": lambda x, y: metrics.roc_auc_score(y, x[:, 0]),
+    "average_precision_score": lambda x, y: metrics.average_precision_score(y, x[:, 0]),
     "mean_squared_error": lambda x, y: metrics.mean_squared_error(x[:, 0], x[:, 1]),
 }
 

@@ -23,7 +23,7 @@ from array_api_compat import torch as torch_namespace
 
 import accarray as xp
 
-Call = Callable[[Any, Any, Any], Any]
+type Call = Callable[[Any, Any, Any], Any]
 
 DTYPES = ("bfloat16", "float16", "float32", "float64", "complex64", "int64")
 LAYOUTS = ("contiguous", "transposed", "sliced", "broadcast", "4-d")

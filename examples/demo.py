@@ -7,14 +7,13 @@ from typing import Any
 
 import ml_dtypes
 import numpy as np
+lazy from sklearn.datasets import load_sample_image
 
 import accarray as xp
 
 
 def load(path: str | None) -> np.ndarray:
     if path is None:
-        from sklearn.datasets import load_sample_image
-
         print("Data: scikit-learn's sample photograph china.jpg, scaled to [0, 1]")
         return np.asarray(load_sample_image("china.jpg").ravel() / 255)
     values: np.ndarray = np.load(path).ravel()

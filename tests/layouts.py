@@ -31,9 +31,7 @@ def views(values):
     """The same 2-D values in every kind of memory that NumPy can hand over."""
     read_only = values.copy()
     read_only.flags.writeable = False
-    # In ml_dtypes 0.5, byteswap leaves bfloat16 as it is.
-    swappable = values.view(np.uint16) if values.itemsize == 2 else values
-    swapped = swappable.byteswap().view(values.dtype.newbyteorder())
+    swapped = values.byteswap().view(values.dtype.newbyteorder())
     return {
         "transposed": np.asfortranarray(values),
         "reversed": values[::-1, ::-1].copy()[::-1, ::-1],

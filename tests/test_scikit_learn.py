@@ -96,7 +96,7 @@ def test_estimators_fit_predict_and_survive_copies(estimator, dtype):
 @pytest.mark.parametrize("dtype", HALVES)
 def test_a_search_in_two_processes(dtype):
     x, labels = map(xp.asarray, sample(dtype))
-    search = GridSearchCV(LogisticRegression(), {"C": [0.1, 1]}, cv=2, n_jobs=2, error_score="raise").fit(
+    search = GridSearchCV(LogisticRegression(), {"alpha": [1, 10]}, cv=2, n_jobs=2, error_score="raise").fit(
         x, labels
     )
     assert search.best_score_ > 0.99
@@ -108,7 +108,8 @@ def test_labels_and_curves(dtype):
     values, labels = sample(dtype)
     scores = values[:, 0]
     for curve in (metrics.roc_curve, metrics.precision_recall_curve):
-        found = curve(xp.asarray(labels), xp.asarray(scores))
-        for have, want in zip(found, curve(labels, wide(scores)), strict=True):
-            np.testing.assert_allclose(wide(have), want)
+        found = curve(xp.asarray(labels), xp.asarray(scores), drop_intermediate=False)
+        for have, want in zip(found, curve(labels, wide(scores), drop_intermediate=False), strict=True):
+            # scikit-learn rounds the counts to the scores' dtype, and then divides them.
+            np.testing.assert_allclose(wide(have), want, rtol=2 * xp.finfo(xp.asarray(scores)).eps)
     assert LabelEncoder().fit_transform(xp.asarray(make([5, 2, 5], dtype))).tolist() == [1, 0, 1]

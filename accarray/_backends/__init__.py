@@ -1,14 +1,14 @@
 """What a device must be able to do. Backends work on NumPy or CuPy arrays, and never see an Array."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol
 
 import numpy as np
 
-Data: TypeAlias = np.ndarray[Any, Any]
-Storage: TypeAlias = np.dtype[Any]
-Operand: TypeAlias = Data | complex
-Shape: TypeAlias = int | Sequence[int]
+type Data = np.ndarray[Any, Any]
+type Storage = np.dtype[Any]
+type Operand = Data | complex
+type Shape = int | Sequence[int]
 
 
 class Backend(Protocol):

@@ -16,11 +16,11 @@ from .._dtypes import ANY, FORMATS, HALVES, REAL_FLOATING, Category, DType, Scal
 from .._dtypes import bool as bool_
 from .._promotion import AS_FLOATING, AS_REAL, as_scalar, check_in_place, promote, promote_all
 
-Value = Array | Scalar
+type Value = Array | Scalar
 REAL_FLOATS = REAL_FLOATING.dtypes
 UNCHANGED = {dtype: dtype for dtype in ANY.dtypes}
 AS_BOOL = dict.fromkeys(ANY.dtypes, bool_)
-Route = tuple[str | np.ufunc | Data, DType] | None
+type Route = tuple[str | np.ufunc | Data, DType] | None
 
 
 def gather(function: str, *values: object) -> tuple[tuple[Operand, ...], DType, Device]:

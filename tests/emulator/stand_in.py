@@ -1,4 +1,4 @@
-"""A stand-in for CuPy over NumPy, which refuses what CuPy 14.2 refuses and shares its faults.
+"""A stand-in for CuPy over NumPy, which refuses what CuPy 14.3 refuses and shares its faults.
 
 A function exists only if the installed CuPy has it, and its arguments must fit CuPy's own signature.
 """

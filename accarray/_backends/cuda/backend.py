@@ -22,7 +22,7 @@ _UNFLUSHED: dict[Storage, Storage] = {
 class _OnDevice:
     """A module whose functions run with our GPU current, and some of which are replaced."""
 
-    def __init__(self, backend: "CudaBackend", module: Any, **replaced: Any) -> None:
+    def __init__(self, backend: CudaBackend, module: Any, **replaced: Any) -> None:
         self._backend, self._module, self._replaced = backend, module, replaced
 
     def __getattr__(self, name: str) -> Any:

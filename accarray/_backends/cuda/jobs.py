@@ -25,8 +25,8 @@ OPERANDS = struct.Struct("5Q8d")
 NO_NUMBERS = (0.0,) * 8
 
 # An extent, then a stride in bytes for each of the four slots.
-Loop = Sequence[int]
-Extents = tuple[int, ...]
+type Loop = Sequence[int]
+type Extents = tuple[int, ...]
 
 # Planning takes several times as long as launching, and programs repeat their calls.
 planned_once = functools.lru_cache(maxsize=1024)

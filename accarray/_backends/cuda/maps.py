@@ -27,9 +27,9 @@ DENSE_PACKS = 2  # For each thread and operand.
 SCALARS = (int, float, complex)
 
 # The dtype, shape and strides of an array, or None for a scalar.
-Form = tuple[Storage, Extents, Extents] | None
+type Form = tuple[Storage, Extents, Extents] | None
 # A struct, and its arguments between the walk and the dtypes of the arrays.
-Kernel = tuple[Any, ...]
+type Kernel = tuple[Any, ...]
 CONVERT, LOOK_UP = ("Convert",), ("LookUp",)
 
 

@@ -33,7 +33,7 @@ from .programs import BLOCK_THREADS, Program, operator, template
 WIDE_SPACING, LEAST_TEAM = 128, 16
 
 # The dtype and strides of an array, and its address modulo PACK_BYTES.
-Input = tuple[Storage, Extents, int]
+type Input = tuple[Storage, Extents, int]
 
 
 class Loads(NamedTuple):
