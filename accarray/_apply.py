@@ -4,6 +4,7 @@ import operator
 from collections.abc import Sequence
 from typing import Any
 
+import _accarray
 import numpy as np
 from numpy.exceptions import AxisError
 
@@ -109,6 +110,7 @@ def delegate(function: str, x: Array, *arguments: Any, **options: Any) -> Array:
     return Array(bits._data.view(data.dtype), bfloat16, x._device)
 
 
+@_accarray.shorten_reduce
 def reduce(
     name: str,
     x: Array,
@@ -133,6 +135,7 @@ def check_not_empty(function: str, x: Array, axis: Axes) -> None:
         raise ValueError(f"{function} of no elements has no value: x has shape {x.shape}, and axis is {axis}")
 
 
+@_accarray.shorten_scan
 def scan(name: str, x: Array, axis: int | None, dtype: DType, initial: float | None) -> Array:
     data, device = x._data, x._device
     if axis is None:

@@ -7,8 +7,7 @@
 
 #include "cpu/dispatch.h"
 #include "cpu/pool.h"
-#include "python/operations.h"
-#include "python/shortcut.h"
+#include "python/axis_shortcuts.h"
 
 namespace accarray {
 namespace {
@@ -69,6 +68,8 @@ NB_MODULE(_accarray, module) {
 
   const nb::arg any;
   module.def("reduce", reduce, any, any, any, any, any, any, any, nb::arg().none());
+  module.def("shorten_reduce", shorten<try_reduce>);
+  module.def("shorten_scan", shorten<try_scan>);
   module.def("map", map, any, any, any, any, nb::arg().none());
   module.def("assign", assign);
   module.def("plan", plan);

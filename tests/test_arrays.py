@@ -125,6 +125,9 @@ def test_an_unknown_operand_gets_its_own_turn():
     ("call", "error", "message"),
     [
         (lambda x: xp.sum(x, axis=2), IndexError, "axis 2 is out of bounds"),
+        (lambda x: xp.sum(x, axis=-3), IndexError, "axis -3 is out of bounds"),
+        (lambda x: xp.sum(x, axis=True), TypeError, "axis must be an integer"),
+        (lambda x: xp.cumulative_sum(x, axis=2**64), (IndexError, OverflowError), "out of bounds|too large"),
         (lambda x: xp.mean(x, axis=(0, -2)), ValueError, "repeats an axis"),
         (lambda x: xp.sum(x, axis=0.5), TypeError, "axis must be an integer"),
         (lambda x: xp.sum(x, dtype="float32"), TypeError, "dtype must be a dtype"),

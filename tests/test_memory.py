@@ -85,6 +85,7 @@ def test_a_million_calls_leak_nothing():
     def counts_after(rounds):
         for _ in range(rounds):
             xp.sum(x), xp.sort(x), xp.sin(x), xp.cumulative_sum(x, axis=0, include_initial=True)
+            xp.cumulative_sum(x, axis=1), xp.mean(x, axis=-1, keepdims=True)
             xp.take_along_axis(x, (x > 0.5).astype(xp.int8) * 2)
             xp.from_dlpack(Foreign()).__imul__(x[0])
             with contextlib.suppress(ValueError):

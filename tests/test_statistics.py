@@ -202,3 +202,17 @@ def test_bincount_adds_weights_wide():
     labels = np.arange(9_000) % 3
     assert_equal(xp.bincount(labels, minlength=4), np.array([3_000, 3_000, 3_000, 0]))
     assert_rounded(xp.bincount(labels, weights=make([1] * 9_000, BF16)), [3_000] * 3, BF16)
+
+
+@pytest.mark.parametrize("shape", [(), (1,), (7,), (1, 90), (90, 1), (3, 1, 5)])
+@pytest.mark.parametrize("keepdims", [False, True, 1])
+def test_each_way_to_name_the_axes_of_a_small_array(shape, keepdims):
+    exact = np.random.default_rng(3).integers(-99, 99, shape).astype(float)
+    x = xp.asarray(make(exact, F32))
+    for axis in (None, *range(-len(shape), len(shape))):
+        for name in ("sum", "max", "argmin"):
+            expected = getattr(np, name)(exact, axis=axis, keepdims=bool(keepdims))
+            for spelt in (axis, axis if axis is None else np.int64(axis)):
+                assert getattr(xp, name)(x, axis=spelt, keepdims=keepdims).tolist() == expected.tolist()
+        if axis is not None:
+            assert xp.cumulative_sum(x, axis=axis).tolist() == exact.cumsum(axis).tolist()

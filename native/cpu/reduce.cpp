@@ -174,6 +174,28 @@ class Reducer {
                kernel_.checks_range};
 };
 
+// Planning would take longer than a small, dense array takes to reduce whole. False if it is no such call.
+bool try_as_one_row(const ReduceKernel& kernel, const View& input, DType operand, double parameter,
+                    const View& output) {
+  if (kernel.operands != 1 || input.dtype != operand || operand != kernel.input ||
+      count_elements(output) != 1)
+    return false;
+  const Size count = count_if_small_and_dense(input);
+  if (count == 0) return false;
+  Scratch& scratch = Scratch::of_this_thread();
+  const States states = StateLayout(1, kernel.state).at(scratch.states);
+  const Arguments arguments = {double(count), parameter};
+  Scratch::Buffers& buffers = scratch.buffers[output_slot];
+  const FloatMode mode;
+  kernel.reset(states, 1);
+  kernel.rows({{{input.data}}, 1, count, 0, 1}, states, arguments);
+  kernel.finish(states, 1, arguments, buffers.first);
+  if (kernel.checks_range && mode.left_range()) return false;
+  Stage(kernel.output, output.dtype)
+      .commit({buffers.first, 0}, {output.data, 0, size_of(output.dtype)}, 1, 1, buffers);
+  return true;
+}
+
 }  // namespace
 
 void reduce(const char* name, std::span<const View> inputs, DType operand, Axes axes, double parameter,
@@ -183,6 +205,7 @@ void reduce(const char* name, std::span<const View> inputs, DType operand, Axes 
       usual.mostly_converts ? find_kernel(converting_kernels().reductions, name, operand) : usual;
   if (std::ssize(inputs) != kernel.operands)
     throw std::invalid_argument("these are not this reduction's operands");
+  if (try_as_one_row(kernel, inputs[0], operand, parameter, output)) return;
   for_distinct_lines(inputs, axes, output, [&](auto lines, const View& results) {
     if (Reducer(kernel, lines, operand, axes, parameter, results).run()) return;
     const ReduceKernel& wide = find_kernel(kernels().reductions, name, widest(operand));
