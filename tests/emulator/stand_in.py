@@ -232,7 +232,7 @@ def poisoned(host):
 def asarray(values, blocking=False):
     if isinstance(values, ndarray):
         return values
-    return ndarray(np.array(values, order="F" if np.isfortran(np.asarray(values)) else "C"), current())
+    return ndarray(np.array(values, order="F" if np.asarray(values).flags.fnc else "C"), current())
 
 
 def from_dlpack(x):
