@@ -9,7 +9,7 @@ demo: $(VENV)/has-demo
 	$(BIN)/python examples/demo.py $(FILE)
 
 test: $(VENV)/has-test
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses=auto --maxprocesses=8
 
 test-cuda: $(VENV)/has-test-cuda
 	$(BIN)/python -m pytest --cuda --numprocesses=auto --maxprocesses=8

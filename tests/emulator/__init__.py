@@ -25,7 +25,6 @@ def build_library(source, *options):
         command = [
             os.environ.get("CXX", "c++"),
             "-std=c++20",
-            "-O1",
             "-shared",
             "-fPIC",
             "-U_FORTIFY_SOURCE",
@@ -46,10 +45,15 @@ def compile_binary(source, architecture, warp_width):
         "-fwrapv",
         "-fno-strict-aliasing",
     )
+    # Elementwise kernels are many, and take longer to compile than to run.
+    effort = "-Og" if "map_kernel" in source else "-O1"
     return build_library(
         source,
+        effort,
         *strict,
         "-nostdlib",
+        "-fno-exceptions",
+        "-fno-asynchronous-unwind-tables",
         f"-I{SOURCES}",
         "-include",
         HERE / "device.h",
