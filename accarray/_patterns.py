@@ -46,6 +46,8 @@ def arange(
     else:
         length, wide = max(0, math.ceil((stop - start) / step)), float64
     values = empty(length, dtype=wide if dtype is None else dtype, device=device)
+    if values._dtype.kind == "f" and abs(start) + abs(stop) + abs(step) < 2**53:
+        wide = float64  # As exact, and only AVX-512 converts int64 in vectors.
     values._device._backend.fill_ramp(values._data, start, step, wide._storage)
     return values
 

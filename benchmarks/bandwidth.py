@@ -16,7 +16,8 @@ import accarray as xp
 
 # Repeats inside the call, so that starting threads costs nothing per read.
 PLAIN_LOOP = """
-typedef unsigned long Words __attribute__((vector_size(64), aligned(64)));
+// As wide as the registers. The compiler would keep a wider vector in memory.
+typedef unsigned long Words __attribute__((vector_size(__BIGGEST_ALIGNMENT__)));
 template <int copies>
 void move(const Words* from, Words* to, long count) {
   Words any = {};
@@ -29,7 +30,7 @@ void move(const Words* from, Words* to, long count) {
 extern "C" void move_all(const Words* from, Words* to, long bytes, int copies, int repeats) {
   while (repeats--) {
     asm volatile("" ::: "memory");
-    (copies == 0 ? move<0> : copies == 1 ? move<1> : move<2>)(from, to, bytes / 64);
+    (copies == 0 ? move<0> : copies == 1 ? move<1> : move<2>)(from, to, bytes / sizeof(Words));
   }
 }
 """

@@ -62,6 +62,17 @@ def test_linspace_steps_in_float64(ends, count, endpoint):
     assert_equal(xp.linspace(*ends, count, endpoint=endpoint), real + 1j * imag if start.imag else real)
 
 
+@pytest.mark.parametrize(
+    "arguments",
+    [(3, -4, -1), (0, -3, -1), (-(2**51), 2**51, 2**49 + 1), (2**53 - 2, 2**53 + 9, 3), (1, 2, 2**70)],
+)
+def test_integer_ranges_round_once_to_float64(arguments):
+    expected = np.array([float(each) for each in range(*arguments)])
+    assert (
+        np.asarray(xp.arange(*arguments, dtype=xp.float64).to_device("cpu")).tobytes() == expected.tobytes()
+    )
+
+
 def test_linspace_whose_step_is_out_of_range():
     assert xp.linspace(-(2.0**1023), 2.0**1023, 3).tolist() == [-(2.0**1023), 0, 2.0**1023]
     assert xp.linspace(0, 5e-324, 4).tolist() == [0, 0, 5e-324, 5e-324]
