@@ -55,3 +55,21 @@ def test_arrays_that_touch_a_guard_page(memory, dtype, side):
         guarded = (memory[: values.nbytes] if side == "first" else memory[-values.nbytes :]).view(dtype)
         guarded[:] = values.ravel()
         assert results(guarded.reshape(shape)) == results(values)
+
+
+def results_of_empty(x):
+    ones = xp.ones((5, 5), dtype=x.dtype)
+    found = [x @ x.T, x.T @ x, x @ ones[:0], ones[:, :0] @ x.T, x + x, xp.concat([x, ones], axis=1)]
+    found += [xp.astype(x, xp.complex128), xp.sum(x, axis=1), xp.sum(x), xp.roll(x, 1, axis=0)]
+    found += [xp.cumulative_sum(x, axis=1, include_initial=True), xp.any(x, axis=1), xp.exp(x)]
+    wider = xp.zeros(x.shape, dtype=xp.complex128)
+    wider[...] = x
+    return list(map(bits, [*found, wider]))
+
+
+@pytest.mark.parametrize("dtype", ALL)
+def test_an_empty_array_is_never_read(memory, dtype):
+    # Strides of 0, which NumPy gives a new empty array, also mean one element that is broadcast.
+    on_guard = np.ndarray((5, 0), dtype, memory, memory.size, strides=(0, 0))
+    assert on_guard.ctypes.data == memory.ctypes.data + memory.size
+    assert results_of_empty(xp.asarray(on_guard)) == results_of_empty(xp.asarray(np.empty((5, 0), dtype)))

@@ -74,6 +74,8 @@ void cast(const View& input, const View& output) {
     const FloatMode mode;
     return kernels().cast(input.dtype, output.dtype)(input.data, output.data, count);
   }
+  // An empty array may have strides of 0 too, and no element to read.
+  if (count_elements(output) == 0) return;
   const bool converts = input.dtype != output.dtype;
   if (converts && std::all_of(input.strides, input.strides + input.rank, std::logical_not())) {
     alignas(16) char element[16];
