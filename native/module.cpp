@@ -8,6 +8,8 @@
 #include "cpu/dispatch.h"
 #include "cpu/pool.h"
 #include "python/axis_shortcuts.h"
+#include "python/operations.h"
+#include "python/shortcut.h"
 
 namespace accarray {
 namespace {

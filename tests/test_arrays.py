@@ -68,9 +68,7 @@ def test_linspace_steps_in_float64(ends, count, endpoint):
 )
 def test_integer_ranges_round_once_to_float64(arguments):
     expected = np.array([float(each) for each in range(*arguments)])
-    assert (
-        np.asarray(xp.arange(*arguments, dtype=xp.float64).to_device("cpu")).tobytes() == expected.tobytes()
-    )
+    assert bits(xp.arange(*arguments, dtype=xp.float64)) == bits(expected)
 
 
 def test_linspace_whose_step_is_out_of_range():
@@ -138,7 +136,7 @@ def test_an_unknown_operand_gets_its_own_turn():
         (lambda x: xp.sum(x, axis=2), IndexError, "axis 2 is out of bounds"),
         (lambda x: xp.sum(x, axis=-3), IndexError, "axis -3 is out of bounds"),
         (lambda x: xp.sum(x, axis=True), TypeError, "axis must be an integer"),
-        (lambda x: xp.cumulative_sum(x, axis=2**64), (IndexError, OverflowError), "out of bounds|too large"),
+        (lambda x: xp.cumulative_sum(x, axis=2**64), IndexError, "out of bounds"),
         (lambda x: xp.mean(x, axis=(0, -2)), ValueError, "repeats an axis"),
         (lambda x: xp.sum(x, axis=0.5), TypeError, "axis must be an integer"),
         (lambda x: xp.sum(x, dtype="float32"), TypeError, "dtype must be a dtype"),

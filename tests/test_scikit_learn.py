@@ -109,7 +109,9 @@ def test_labels_and_curves(dtype):
     scores = values[:, 0]
     for curve in (metrics.roc_curve, metrics.precision_recall_curve):
         found = curve(xp.asarray(labels), xp.asarray(scores), drop_intermediate=False)
-        for have, want in zip(found, curve(labels, wide(scores), drop_intermediate=False), strict=True):
+        expected = curve(labels, wide(scores), drop_intermediate=False)
+        np.testing.assert_array_equal(wide(found[-1]), expected[-1])  # The thresholds.
+        for have, want in zip(found, expected, strict=True):
             # scikit-learn rounds the counts to the scores' dtype, and then divides them.
             np.testing.assert_allclose(wide(have), want, rtol=2 * xp.finfo(xp.asarray(scores)).eps)
     assert LabelEncoder().fit_transform(xp.asarray(make([5, 2, 5], dtype))).tolist() == [1, 0, 1]

@@ -174,26 +174,30 @@ class Reducer {
                kernel_.checks_range};
 };
 
-// Planning would take longer than a small, dense array takes to reduce whole. False if it is no such call.
-bool try_as_one_row(const ReduceKernel& kernel, const View& input, DType operand, double parameter,
-                    const View& output) {
-  if (kernel.operands != 1 || input.dtype != operand || operand != kernel.input ||
-      count_elements(output) != 1)
-    return false;
-  const Size count = count_if_small_and_dense(input);
-  if (count == 0) return false;
+// Planning would take longer than a small, dense array takes to reduce whole.
+bool is_one_row(const ReduceKernel& kernel, const View& input, DType operand, const View& output) {
+  return kernel.operands == 1 && input.dtype == operand && operand == kernel.input &&
+         count_elements(output) == 1 && count_if_small_and_dense(input);
+}
+
+// False if an intermediate left its range, so that the output may be wrong.
+bool run_reduction(const ReduceKernel& kernel, std::span<const View> inputs, DType operand, Axes axes,
+                   double parameter, const View& output) {
+  if (!is_one_row(kernel, inputs[0], operand, output))
+    return Reducer(kernel, inputs, operand, axes, parameter, output).run();
+  const Size count = count_elements(inputs[0]);
   Scratch& scratch = Scratch::of_this_thread();
   const States states = StateLayout(1, kernel.state).at(scratch.states);
   const Arguments arguments = {double(count), parameter};
   Scratch::Buffers& buffers = scratch.buffers[output_slot];
   const FloatMode mode;
   kernel.reset(states, 1);
-  kernel.rows({{{input.data}}, 1, count, 0, 1}, states, arguments);
+  kernel.rows({{{inputs[0].data}}, 1, count, 0, 1}, states, arguments);
   kernel.finish(states, 1, arguments, buffers.first);
-  if (kernel.checks_range && mode.left_range()) return false;
+  const bool stayed_in_range = !(kernel.checks_range && mode.left_range());
   Stage(kernel.output, output.dtype)
       .commit({buffers.first, 0}, {output.data, 0, size_of(output.dtype)}, 1, 1, buffers);
-  return true;
+  return stayed_in_range;
 }
 
 }  // namespace
@@ -205,11 +209,10 @@ void reduce(const char* name, std::span<const View> inputs, DType operand, Axes 
       usual.mostly_converts ? find_kernel(converting_kernels().reductions, name, operand) : usual;
   if (std::ssize(inputs) != kernel.operands)
     throw std::invalid_argument("these are not this reduction's operands");
-  if (try_as_one_row(kernel, inputs[0], operand, parameter, output)) return;
   for_distinct_lines(inputs, axes, output, [&](auto lines, const View& results) {
-    if (Reducer(kernel, lines, operand, axes, parameter, results).run()) return;
+    if (run_reduction(kernel, lines, operand, axes, parameter, results)) return;
     const ReduceKernel& wide = find_kernel(kernels().reductions, name, widest(operand));
-    Reducer(wide, lines, operand, axes, parameter, results).run();
+    run_reduction(wide, lines, operand, axes, parameter, results);
   });
 }
 

@@ -28,7 +28,8 @@ struct PlainCall {
   template <class Compute>
   PyObject* give(PyObject* dtype, Compute compute) const {
     static PyObject* const storage = PyUnicode_InternFromString("_storage");
-    return Array::make(compute(owned(PyObject_GetAttr(dtype, storage))).ptr(), dtype, x->device);
+    const nb::object data = compute(owned(PyObject_GetAttr(dtype, storage)));
+    return owned(Array::make(data.ptr(), dtype, x->device)).release().ptr();
   }
 
   const char* name;
@@ -60,7 +61,7 @@ nb::object shorten(nb::handle general) {
     return raising_in_python([&] {
       const auto call = count == 5 && !names ? PlainCall::of(arguments) : std::nullopt;
       PyObject* result = call ? attempt(*call, arguments[3], arguments[4]) : nullptr;
-      return result || PyErr_Occurred() ? result : PyObject_Vectorcall(general, arguments, count, names);
+      return result ? result : PyObject_Vectorcall(general, arguments, count, names);
     });
   };
   static PyMethodDef method = {"shortcut", (PyCFunction)(void*)+run, METH_FASTCALL | METH_KEYWORDS};
