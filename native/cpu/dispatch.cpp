@@ -105,9 +105,18 @@ bool has_matrix_unit() {
 Lookahead best_lookahead() {
 #if defined(__x86_64__)
   if (__builtin_cpu_is("intel")) return Lookahead::abreast;
-  if (available.size() == 3 && !is_zen_4()) return Lookahead::straight;
+  if (!is_zen_4()) return Lookahead::straight;
 #endif
   return Lookahead::none;
+}
+
+bool gains_by_streaming([[maybe_unused]] Size bytes) {
+#if defined(__x86_64__)
+  // AMD's cores share a cache of this size. Intel's differ widely, and the gain there is unmeasured.
+  return bytes > 32 << 20 && __builtin_cpu_is("amd");
+#else
+  return false;
+#endif
 }
 
 DType wider(DType dtype) {

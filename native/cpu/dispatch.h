@@ -34,6 +34,9 @@ bool has_matrix_unit();
 // What makes a reduction read main memory fastest. Zen 4 is best left to its own prefetcher.
 Lookahead best_lookahead();
 
+// Whether an operation that reads and writes so many bytes in all should stream its result.
+bool gains_by_streaming(Size bytes);
+
 // The next dtype that holds every value of this one, on the way to a dtype that every operator reads.
 DType wider(DType dtype);
 // Where a call is redone if an intermediate left the range of a narrower kernel.
@@ -46,6 +49,15 @@ const Kernel& find_kernel(const Family<Kernel>* family, const char* name, DType 
   if (!family->name) throw std::invalid_argument(std::string("no kernel is named ") + name);
   while (!family->for_dtype(dtype)) dtype = wider(dtype);
   return *family->for_dtype(dtype);
+}
+
+// Calls `run(kernel)` until it says that every intermediate stayed in range: with `first`, then with the
+// kernel of the widest dtype, and then with that one's fallback.
+template <class Kernel, class Run>
+void run_in_range(const Kernel& first, const Family<Kernel>* family, const char* name, DType dtype, Run run) {
+  if (run(first)) return;
+  const Kernel& wide = find_kernel(family, name, widest(dtype));
+  if (&wide == &first || !run(wide)) run(*wide.fallback);
 }
 
 }  // namespace accarray::cpu

@@ -49,13 +49,14 @@ struct ReduceKernel {
   DType input, output;
   StateSize state;
   int operands;
-  bool positional, checks_range, mostly_converts;
+  bool positional, checks_range, checks_result, mostly_converts;
   void (*reset)(States, Size count);
   // Each row goes into one state; each column goes into one state.
   void (*rows)(const ReducePanel&, States, Arguments);
   void (*columns)(const ReducePanel&, States, Arguments);
   void (*merge)(States into, States from, Size count);
   void (*finish)(States, Size count, Arguments, char* output);
+  const ReduceKernel* fallback;  // See run_in_range.
 };
 
 // A prefix is carry + (base + run): the chunks before this one, the blocks before this one, and this block.
@@ -85,6 +86,7 @@ struct ScanKernel {
   void (*end_chunk)(const ScanStates&, States next_carry, Size count);
   // If not null, these take the place of the casts to and from `dtype`.
   Cast lift, finish;
+  const ScanKernel* fallback;  // See run_in_range.
 };
 constexpr Size short_scan = 48;
 
@@ -101,6 +103,7 @@ struct MapPanel {
   Size rows, columns;
   const void* context;
   bool prefetches;  // The arrays are too large for a core's own cache.
+  bool streams;     // The output may be written as in streaming.h.
 };
 
 struct MapKernel {

@@ -64,7 +64,8 @@ bool run_map(const MapKernel& kernel, std::span<const View> inputs, std::span<co
   Stage readers[max_arrays];
   bool repeats[max_arrays] = {};  // As in x * x, which is staged once.
   MapPanel common = {.context = kernel.context,
-                     .prefetches = count_elements(output) * size_of(kernel.input) > cached_bytes};
+                     .prefetches = count_elements(output) * size_of(kernel.input) > cached_bytes,
+                     .streams = mesh.streams() && !writer.converts()};
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     MapInput& input = common.input[i];
     if (!inputs[i].data) {

@@ -1,6 +1,7 @@
 // The tiles of an elementwise operation.
 #pragma once
 
+#include "cpu/dispatch.h"
 #include "cpu/tasks.h"
 
 namespace accarray::cpu {
@@ -32,6 +33,7 @@ class Mesh {
       }
     }
     rows = others_.take(row_loop);
+    streams_ = has_long_rows(size_of(output.dtype)) && gains_by_streaming(bytes_moved(inputs, output));
   }
 
   // Calls `body(tile, scratch)` for tiles of at most `capacity` elements, each of which takes about as long
@@ -61,15 +63,36 @@ class Mesh {
   }
 
   bool transposes() const { return transposes_; }
+  // Whether the output should be written as in streaming.h.
+  bool streams() const { return streams_; }
 
   Loop rows, columns;
 
  private:
+  // Whether tiles write mostly whole cache lines.
+  bool has_long_rows(Size item) const {
+    return !transposes_ && columns.stride[output_slot] == item && columns.extent * item >= 2048;
+  }
+
+  // 0 for an operation in place, which has read the output's lines anyway.
+  Size bytes_moved(std::span<const View> inputs, const View& output) const {
+    Size total = elements_ * size_of(output.dtype);
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      const View& input = inputs[i];
+      if (input.data == output.data) return 0;
+      if (!input.data || (i > 0 && input.data == inputs[i - 1].data)) continue;
+      Size bytes = size_of(input.dtype);
+      for (int axis = 0; axis < input.rank; ++axis) bytes *= input.strides[axis] ? input.shape[axis] : 1;
+      total += bytes;
+    }
+    return total;
+  }
+
   Plan plan_;
   Loops& others_ = plan_.across;
   const Size elements_ = others_.iterations();
   char* data_[max_arrays + 1] = {};
-  bool transposes_ = false;
+  bool transposes_ = false, streams_;
 };
 
 }  // namespace accarray::cpu

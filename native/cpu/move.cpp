@@ -66,6 +66,27 @@ void fill_ramp(WriteRamp<T> write, T start, T step, DType wide, const View& outp
   });
 }
 
+void stream(const char* from, char* to, Size bytes) {
+  const Size head = std::min(bytes, -reinterpret_cast<Size>(to) & (stream_unit - 1)),
+             tail = bytes - (bytes - head) % stream_unit;
+  std::memcpy(to, from, head);
+  stream_units(from + head, to + head, tail - head);
+  std::memcpy(to + tail, from + tail, bytes - tail);
+}
+
+void stream_cast(Mesh& mesh, DType from, DType to) {
+  const Stage reader(from, to);
+  // Short bursts of stores drain while the next tile is converted.
+  const Size capacity = reader.is_direct(mesh.columns.stride[0]) ? task_elements : max_staged_elements / 4;
+  mesh.run(size_of(from) + size_of(to), capacity, [&](const Mesh::Tile& tile, Scratch& scratch) {
+    const Rows values = reader.read(tile.at[0], tile.rows, tile.columns, scratch.buffers[0]);
+    const Strided target = tile.at[output_slot];
+    for (Size row = 0; row < tile.rows; ++row)
+      stream(values.data + row * values.stride, target.data + row * target.row_stride,
+             tile.columns * size_of(to));
+  });
+}
+
 }  // namespace
 
 void cast(const View& input, const View& output) {
@@ -83,6 +104,7 @@ void cast(const View& input, const View& output) {
     return cast({element, output.dtype, input.rank, input.shape, input.strides}, output);
   }
   Mesh mesh({&input, 1}, output);
+  if (mesh.streams()) return stream_cast(mesh, input.dtype, output.dtype);
   const Stage reader(input.dtype, input.dtype), writer(input.dtype, output.dtype);
   const bool is_direct =
       mesh.columns.extent >= 32 && !mesh.transposes() &&

@@ -220,7 +220,7 @@ int thread_count() { return wanted_threads; }
 void set_thread_count(int count) { wanted_threads = std::clamp(count, 1, max_threads); }
 
 int threads_for(Size bytes) {
-  constexpr Size trifling = 1 << 16, brief = 1 << 21, lengthy = 1 << 27;
+  constexpr Size trifling = 1 << 18, brief = 1 << 21, lengthy = 1 << 27;
   if (bytes < trifling) return 1;
   const auto now = Clock::now();
   const bool follows = now - last_active.exchange(now, std::memory_order_relaxed) < patience;

@@ -11,6 +11,12 @@
 namespace accarray::cpu {
 namespace {
 
+void finish_states(const ReduceKernel& kernel, States states, Size count, Arguments arguments, char* to) {
+  if (kernel.checks_result) return kernel.finish(states, count, arguments, to);
+  const FloatMode unchecked;
+  kernel.finish(states, count, arguments, to);
+}
+
 class Reducer {
  public:
   Reducer(const ReduceKernel& kernel, std::span<const View> inputs, DType operand, Axes axes,
@@ -151,7 +157,7 @@ class Reducer {
 
   void finish(const Tiling::Tile& results, States states, Scratch& scratch) const {
     Scratch::Buffers& buffers = scratch.buffers[output_slot];
-    kernel_.finish(states, results.extent, arguments_, buffers.first);
+    finish_states(kernel_, states, results.extent, arguments_, buffers.first);
     const FloatMode unchecked;  // A result may be out of its own dtype's range.
     const Size stride = results.extent == 1 ? size_of(output_.dtype) : shape_.across.stride[output_slot];
     writer_.commit({buffers.first, 0}, {output_.data + results.offset[output_slot], 0, stride}, 1,
@@ -193,7 +199,7 @@ bool run_reduction(const ReduceKernel& kernel, std::span<const View> inputs, DTy
   const FloatMode mode;
   kernel.reset(states, 1);
   kernel.rows({{{inputs[0].data}}, 1, count, 0, 1}, states, arguments);
-  kernel.finish(states, 1, arguments, buffers.first);
+  finish_states(kernel, states, 1, arguments, buffers.first);
   const bool stayed_in_range = !(kernel.checks_range && mode.left_range());
   Stage(kernel.output, output.dtype)
       .commit({buffers.first, 0}, {output.data, 0, size_of(output.dtype)}, 1, 1, buffers);
@@ -210,9 +216,9 @@ void reduce(const char* name, std::span<const View> inputs, DType operand, Axes 
   if (std::ssize(inputs) != kernel.operands)
     throw std::invalid_argument("these are not this reduction's operands");
   for_distinct_lines(inputs, axes, output, [&](auto lines, const View& results) {
-    if (run_reduction(kernel, lines, operand, axes, parameter, results)) return;
-    const ReduceKernel& wide = find_kernel(kernels().reductions, name, widest(operand));
-    run_reduction(wide, lines, operand, axes, parameter, results);
+    run_in_range(kernel, kernels().reductions, name, operand, [&](const ReduceKernel& tried) {
+      return run_reduction(tried, lines, operand, axes, parameter, results);
+    });
   });
 }
 

@@ -1,6 +1,7 @@
 // Shares a scan out as chunks whose bounds depend on the layout alone, never on the thread count.
 #include <memory>
 #include <numeric>
+#include <optional>
 
 #include "cpu/dispatch.h"
 #include "cpu/operations.h"
@@ -110,7 +111,10 @@ class Scanner {
         (emits ? kernel_.rows : kernel_.row_totals)(panel, states);
       else
         (emits ? kernel_.columns : kernel_.column_totals)(panel, states);
-      if (emits) writer_.commit(panel.output, to, rows, columns, buffers);
+      if (!emits) continue;
+      std::optional<FloatMode> unchecked;  // A result may be out of its own dtype's range.
+      if (kernel_.fallback && writer_.converts()) unchecked.emplace();
+      writer_.commit(panel.output, to, rows, columns, buffers);
     }
   }
 
@@ -171,8 +175,8 @@ class Scanner {
 }  // namespace
 
 void scan(const char* name, const View& input, int axis, const View& output) {
-  if (!Scanner(find_kernel(kernels().scans, name, output.dtype), input, axis, output).run())
-    Scanner(find_kernel(kernels().scans, name, widest(output.dtype)), input, axis, output).run();
+  run_in_range(find_kernel(kernels().scans, name, output.dtype), kernels().scans, name, output.dtype,
+               [&](const ScanKernel& kernel) { return Scanner(kernel, input, axis, output).run(); });
 }
 
 }  // namespace accarray::cpu

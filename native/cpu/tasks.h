@@ -6,6 +6,7 @@
 #include "cpu/float_mode.h"
 #include "cpu/pool.h"
 #include "cpu/staging.h"
+#include "cpu/streaming.h"
 
 namespace accarray::cpu {
 
@@ -26,6 +27,7 @@ class Tasks {
       FloatMode mode;
       Scratch& scratch = Scratch::of_this_thread();
       for (Size i = begin; i < end; ++i) body(i, scratch);
+      finish_streaming();
       if (checks_range_ && mode.left_range()) left_range_ = true;
     });
   }

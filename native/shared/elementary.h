@@ -1,6 +1,7 @@
 // Exponentials, logarithms and the like, for scalars and vectors alike. Lanes of float32 serve only halves.
 #pragma once
 
+#include "dtypes.h"
 #include "math.h"
 
 namespace accarray {
@@ -65,7 +66,7 @@ V exponential(V x) {
   constexpr LaneOf<V> limit = is_single<V> ? 110 : stays_normal ? 700 : 800;
   const Octaves<V> split(clamp(x, -limit, limit));
   const V fraction = polynomial<0, degree, inverse_factorial>(split.rest);
-  return stays_normal ? scale_normal(fraction, split.k) : scale(fraction, split.k);
+  return stays_normal ? scale_normal(fraction, split.k) : scale_in_two_steps(fraction, split.k);
 }
 
 // k * log(2) + log(1 + f), for 1 + f between sqrt(1/2) and sqrt(2), with an error of about 2^(-5 * degree -
@@ -83,7 +84,7 @@ V logarithm_from(V k, V f) {
 template <class V>
 Fields<V, 2> split_for_logarithm(V x) {
   const V k = exponent(x * LaneOf<V>(1.4142135623730951 / 2)) + 1;
-  return {k, scale(x, -k) - 1};
+  return {k, scale_in_two_steps(x, -k) - 1};
 }
 
 template <int degree, class V>
@@ -109,10 +110,12 @@ constexpr float expm1_term(int i) {
   return terms[i];
 }
 
-template <class V>
+template <class Half, class V>
 V exp_for_half(V x) {
-  const Octaves<V> split(clamp(x, -104, 89));
-  return scale(polynomial<0, 5, exp_term>(split.rest), split.k);
+  constexpr bool stays_normal = same<Half, Float16>;
+  const Octaves<V> split(clamp(x, stays_normal ? -18 : -104, stays_normal ? 12 : 89));
+  const V fraction = polynomial<0, 5, exp_term>(split.rest);
+  return stays_normal ? scale_normal(fraction, split.k) : scale_in_two_steps(fraction, split.k);
 }
 
 template <class V>

@@ -145,14 +145,21 @@ V scale_normal(V x, V k) {
                                     << fraction_bits<V>);
 }
 
+// x * 2^k, for a whole k for which 2^(k/2) is normal.
+template <class V>
+V scale_in_two_steps(V x, V k) {
+  ACCARRAY_PREFER(scale(x, k));
+  const auto both = reinterpret<BitsOf<V>>(k + (all_whole<V> + 2 * exponent_bias<V>));
+  const auto first = both >> 1 << fraction_bits<V>, second = (both << fraction_bits<V>)-first;
+  return x * reinterpret<LaneOf<V>>(first) * reinterpret<LaneOf<V>>(second);
+}
+
 // x * 2^k for any whole k.
 template <class V>
 V scale(V x, V k) {
   ACCARRAY_PREFER(scale(x, k));
   constexpr LaneOf<V> limit = 2 * (exponent_bias<V> - 3);
-  k = clamp(k, -limit, limit);
-  const V half = (k * LaneOf<V>(0.5) + rounder<V>)-rounder<V>;
-  return scale_normal(scale_normal(x, half), k - half);
+  return scale_in_two_steps(x, clamp(k, -limit, limit));
 }
 
 // floor(log2(x)) for a positive, normal x.

@@ -20,8 +20,10 @@ struct Operator {
   static constexpr int operands = 1;
   // If so, x and the state end with a field that holds the element's position.
   static constexpr bool positional = false;
-  // If so, an intermediate may overflow or underflow early. The call is then redone by the float64 operator.
+  // If so, an intermediate may overflow or underflow early. The call is then redone by a wider operator.
   static constexpr bool checks_range = false;
+  // If not, a reduction's `finish` leaves the range only where the result does, which is no reason to redo.
+  static constexpr bool checks_result = true;
   // If so, a scan calls end_block after each block.
   static constexpr bool blocked = false;
   // If not, its arithmetic is exact, so that blocks need not be combined in a wider type.

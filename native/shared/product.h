@@ -44,14 +44,14 @@ struct PlainProduct : Operator {
 };
 
 // Keeps the binary exponent in a last field of its own, so that no intermediate overflows or underflows.
-// A block of narrow elements rarely leaves float64's range, so they are taken as they are and it is checked.
-template <class T>
+// A block's product rarely leaves float64's range. If that is `checked`, elements are taken as they are.
+template <class T, bool checked = !same<PartOf<T>, double>>
 struct ScaledProduct : Operator {
   using Element = T;
   using Lane = double;
   using Accumulation = ScaledProduct;
   static constexpr int n = parts<T>, fields = n + 1;
-  static constexpr bool checks_range = !same<PartOf<T>, double>;
+  static constexpr bool checks_range = checked, checks_result = false;
   template <class V>
   using State = Fields<V, fields>;
 
@@ -99,9 +99,7 @@ struct ScaledProduct : Operator {
 
   template <class V>
   static Fields<V, n> finish(State<V> state) {
-    // A result that is out of range is no reason to redo the call.
-    const V k = checks_range ? clamp(state[n], -500, 500) : state[n];
-    return make_fields<n>([&](int i) { return scale(state[i], k); });
+    return make_fields<n>([&](int i) { return scale(state[i], state[n]); });
   }
 };
 

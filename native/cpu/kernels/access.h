@@ -24,8 +24,8 @@ Fields<V, 2> split_parts(V low, V high) {
 }
 
 template <int half, class V>
-Fields<V, 1> join_parts(Fields<V, 2> x) {
-  return {shuffle<lanes_of<V>, interleaved<lanes_of<V>, half>>(x[0], x[1])};
+V join_parts(Fields<V, 2> x) {
+  return shuffle<lanes_of<V>, interleaved<lanes_of<V>, half>>(x[0], x[1]);
 }
 
 // Real elements as memory has them, one for each lane of V.
@@ -54,49 +54,43 @@ Stored<T, V> encode(V v) {
     return encode<T, arithmetic>(narrow_lanes<float>(rounded_for_half(v)));
 }
 
-// A vector's worth of elements of type T, part by part.
-template <class T, class V>
-Fields<V, parts<T>> load(const char* from) {
-  if constexpr (parts<T> == 2)
-    return split_parts(load<PartOf<T>, V>(from)[0],
-                       load<PartOf<T>, V>(from + lanes_of<V> * sizeof(PartOf<T>))[0]);
-  else
-    return {decode<T, V>(read<Stored<T, V>>(from))};
-}
-
-template <class T, bool arithmetic = false, class V>
-void store(char* to, Fields<V, parts<T>> x) {
-  if constexpr (parts<T> == 2) {
-    store<PartOf<T>>(to, join_parts<0>(x));
-    store<PartOf<T>>(to + lanes_of<V> * sizeof(PartOf<T>), join_parts<1>(x));
-  } else {
-    write(to, encode<T, arithmetic>(x[0]));
-  }
-}
-
-// Loads up to a vector's worth of elements. Lanes past `count` are 0.
+// Loads up to a vector's worth of elements of type T, part by part. Lanes past `count` are 0. Parts are
+// shuffled while they are narrow, which is cheaper.
 template <class T, class V>
 Fields<V, parts<T>> load_first(const char* from, Size count) {
-  if (count == lanes_of<V>) return load<T, V>(from);
+  using Part = PartOf<T>;
+  using Raw = Stored<Part, V>;
   if constexpr (parts<T> == 2) {
-    const Size n = lanes_of<V>, in_low = lesser(2 * count, n);
-    return split_parts(load_first<PartOf<T>, V>(from, in_low)[0],
-                       load_first<PartOf<T>, V>(from + n * sizeof(PartOf<T>), 2 * count - in_low)[0]);
+    const Size bytes = count * sizeof(T), in_low = lesser<Size>(bytes, sizeof(Raw));
+    const auto raw =
+        split_parts(read_first<Raw>(from, in_low), read_first<Raw>(from + sizeof(Raw), bytes - in_low));
+    return {decode<Part, V>(raw[0]), decode<Part, V>(raw[1])};
   } else {
-    return {decode<T, V>(read_first<Stored<T, V>>(from, count * sizeof(T)))};
+    return {decode<T, V>(read_first<Raw>(from, count * sizeof(T)))};
   }
 }
 
 template <class T, bool arithmetic = false, class V>
 void store_first(char* to, Fields<V, parts<T>> x, Size count) {
-  if (count == lanes_of<V>) return store<T, arithmetic>(to, x);
+  using Raw = Stored<PartOf<T>, V>;
+  const auto raw = make_fields<parts<T>>([&](int i) { return Raw(encode<PartOf<T>, arithmetic>(x[i])); });
+  const Size bytes = count * sizeof(T), in_low = lesser<Size>(bytes, sizeof(Raw));
   if constexpr (parts<T> == 2) {
-    const Size n = lanes_of<V>, in_low = lesser(2 * count, n);
-    store_first<PartOf<T>>(to, join_parts<0>(x), in_low);
-    store_first<PartOf<T>>(to + n * sizeof(PartOf<T>), join_parts<1>(x), 2 * count - in_low);
+    write_first(to, join_parts<0>(raw), in_low);
+    write_first(to + sizeof(Raw), join_parts<1>(raw), bytes - in_low);
   } else {
-    write_first(to, encode<T, arithmetic>(x[0]), count * sizeof(T));
+    write_first(to, raw[0], bytes);
   }
+}
+
+template <class T, class V>
+Fields<V, parts<T>> load(const char* from) {
+  return load_first<T, V>(from, lanes_of<V>);
+}
+
+template <class T, bool arithmetic = false, class V>
+void store(char* to, Fields<V, parts<T>> x) {
+  store_first<T, arithmetic>(to, x, lanes_of<V>);
 }
 
 // One real element as a scalar, or the parts of a complex one as two lanes.

@@ -43,10 +43,9 @@ template <class From, class To>
     constexpr int width = lanes<float>, step = 32;
     for (; i + step <= count; i += step) {
       // Past the end, another thread may be writing.
-      if ((count - i) * Size(sizeof(To)) > prefetch_distance) {
-        prefetch_ahead<step * sizeof(From)>(from + i * sizeof(From));
+      if ((count - i) * Size(sizeof(To)) > prefetch_distance)
         prefetch_ahead<step * sizeof(To)>(to + i * sizeof(To));
-      }
+      prefetch_ahead<step * sizeof(From)>(from + i * sizeof(From));
       unrolled<step / width>([&](int j) {
         store<To>(to + (i + j * width) * sizeof(To), load<From, V>(from + (i + j * width) * sizeof(From)));
       });

@@ -37,5 +37,12 @@ auto for_dtype(Types<First, Rest...>, DType dtype, Make make) {
     return decltype(make.template operator()<First>()) {};
 }
 
+template <const auto& first, const auto& second>
+constexpr auto with_fallback = [] {
+  auto kernel = first;
+  kernel.fallback = &second;
+  return kernel;
+}();
+
 }  // namespace
 }  // namespace accarray::cpu

@@ -3,6 +3,7 @@
 
 #include "cpu/kernels/access.h"
 #include "cpu/kernels/element_types.h"
+#include "cpu/streaming.h"
 
 namespace accarray::cpu {
 namespace {
@@ -79,7 +80,8 @@ struct MapLoop {
         if (input.is_constant && (row == 0 || input.rows.stride != 0))
           constants[i] = constant<Operand<i>>(input, from[i]);
       });
-      auto run_steps = [&](auto steps, Size column, Size count) {
+      const bool streams = !Op::compares && panel.streams && reinterpret_cast<Size>(to) % stream_unit == 0;
+      auto run_steps = [&](auto steps, Size column, Size count, bool streams) {
         Value x[steps][Op::operands][2];
         unrolled<Op::operands>([&](auto i) {
           constexpr Size item = sizeof(Operand<i>);
@@ -91,19 +93,28 @@ struct MapLoop {
                 [&](int s) { load_step<Operand<i>>(x[s][i], from[i] + (column + s * step) * item, count); });
           }
         });
-        if (panel.prefetches) prefetch_ahead<steps * step * sizeof(Result)>(to + column * sizeof(Result));
         const auto results = make_fields<2 * steps>([&](int i) { return evaluate(x[i / 2], i % 2); });
-        unrolled<steps>([&](int s) {
-          store_step(to + (column + s * step) * sizeof(Result), results[2 * s], results[2 * s + 1], count);
-        });
+        auto store_steps = [&](char* at) {
+          unrolled<steps>([&](int s) {
+            store_step(at + s * step * sizeof(Result), results[2 * s], results[2 * s + 1], count);
+          });
+        };
+        char encoded[steps * step * sizeof(Result)], *target = to + column * sizeof(Result);
+        if (streams) {
+          store_steps(encoded);
+          stream_units(encoded, target, sizeof encoded);
+        } else {
+          if (panel.prefetches) prefetch_ahead<sizeof encoded>(target);
+          store_steps(target);
+        }
       };
       constexpr std::integral_constant<int, 1> one;
       constexpr std::integral_constant<int, Op::is_long ? 2 : 1> several;
       Size column = 0;
       for (; column + several * step <= panel.columns; column += several * step)
-        run_steps(several, column, step);
+        run_steps(several, column, step, streams);
       for (; column < panel.columns; column += step)
-        run_steps(one, column, lesser<Size>(step, panel.columns - column));
+        run_steps(one, column, lesser<Size>(step, panel.columns - column), false);
     }
   }
 };

@@ -28,6 +28,13 @@ using Greatest = If<is_half<T>, ExtremeOfBits<T, true>, Max<If<same<T, Bool>, u8
 template <class T>
 using Least = If<is_half<T>, ExtremeOfBits<T, false>, Min<If<same<T, Bool>, u8, T>>>;
 
+const ReduceKernel* prod(DType dtype) {
+  const ReduceKernel* widest = for_dtype(Types<double, c128>{}, dtype, []<class T> {
+    return &with_fallback<reduce_kernel<ScaledProduct<T, true>, T>, reduce_kernel<Prod<T>, T>>;
+  });
+  return widest ? widest : of<Prod, float, c64, i64, u64>(dtype);
+}
+
 }  // namespace
 
 constinit const Family<ReduceKernel> reductions[] = {
@@ -39,7 +46,7 @@ constinit const Family<ReduceKernel> reductions[] = {
     {"argmin", of<Argmin, BFloat16, Float16, float, double, i64, u64>},
     {"var", of<Var, BFloat16, Float16, float, double, c64, c128>},
     {"std", of<Std, BFloat16, Float16, float, double, c64, c128>},
-    {"prod", of<Prod, float, double, c64, c128, i64, u64>},
+    {"prod", prod},
     {"vecdot", of<Vecdot, BFloat16, Float16, float, double, c64, c128, i64, u64>},
     {"euclidean_norm", of<EuclideanNorm, BFloat16, Float16, float, double, c64, c128>},
     {"taxicab_norm", of<TaxicabNorm, float, double, c128>},

@@ -279,6 +279,7 @@ constexpr ReduceKernel reduce_kernel = {
     .operands = Op::operands,
     .positional = Op::positional,
     .checks_range = Op::checks_range,
+    .checks_result = Op::checks_result,
     .mostly_converts = Op::fields == 1 && !Op::checks_range && (same<T, Float16> || same<T, float>) &&
                        sizeof(T) < sizeof(typename Op::Lane),
     .reset = reset_states<typename Op::Accumulation, TotalLane<Op>, streams>,

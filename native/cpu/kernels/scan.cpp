@@ -19,6 +19,13 @@ const ScanKernel* by_parts(DType dtype) {
   return for_dtype(Types<T...>{}, dtype, []<class E> { return &scan_kernel<Op<PartOf<E>>, parts<E>>; });
 }
 
+const ScanKernel* prod(DType dtype) {
+  const ScanKernel* widest = for_dtype(Types<double, c128>{}, dtype, []<class T> {
+    return &with_fallback<scan_kernel<PlainProduct<T>, 1>, scan_kernel<RunningProduct<T>, 1>>;
+  });
+  return widest ? widest : of<RunningProduct, BFloat16, Float16, float, c64, i64, u64>(dtype);
+}
+
 const ScanKernel* logsumexp(DType dtype) {
   if (dtype == DType::float64) return of<Logsumexp, double>(dtype);
   return for_dtype(Types<BFloat16, Float16, float>{}, dtype,
@@ -29,7 +36,7 @@ const ScanKernel* logsumexp(DType dtype) {
 
 constinit const Family<ScanKernel> scans[] = {
     {"sum", by_parts<RunningSum, BFloat16, Float16, float, double, c64, c128, i64, u64>},
-    {"prod", of<RunningProduct, BFloat16, Float16, float, double, c64, c128, i64, u64>},
+    {"prod", prod},
     {"logsumexp", logsumexp},
     {},
 };

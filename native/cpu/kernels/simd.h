@@ -65,39 +65,12 @@ template <int limit>
 void copy_few(const char* from, char* to, Size bytes) {
   constexpr int piece = limit / 2;
   if (bytes >= piece) {
+    const Size last = bytes & (piece - 1);
     __builtin_memcpy(to, from, piece);
-    __builtin_memcpy(to + bytes - piece, from + bytes - piece, piece);
+    __builtin_memcpy(to + last, from + last, piece);
   } else if constexpr (piece > 1) {
     copy_few<piece>(from, to, bytes);
   }
-}
-
-// Reads up to a whole V. The rest is 0.
-template <class V>
-V read_first(const char* from, Size bytes) {
-  if (std::size_t(bytes) >= sizeof(V)) return read<V>(from);
-#if defined(ACCARRAY_AVX512)
-  if constexpr (sizeof(V) == 64) return V(_mm512_maskz_loadu_epi8(_bzhi_u64(-1, bytes), from));
-  if constexpr (sizeof(V) == 32) return V(_mm256_maskz_loadu_epi8(_bzhi_u64(-1, bytes), from));
-  if constexpr (sizeof(V) == 16) return V(_mm_maskz_loadu_epi8(_bzhi_u64(-1, bytes), from));
-#endif
-  if (bytes == 0) return V{};
-  char padded[sizeof(V)] = {};
-  copy_few<sizeof(V)>(from, padded, bytes);
-  return read<V>(padded);
-}
-
-template <class V>
-void write_first(char* to, V value, Size bytes) {
-  if (std::size_t(bytes) >= sizeof(V)) return write(to, value);
-#if defined(ACCARRAY_AVX512)
-  if constexpr (sizeof(V) == 64) return _mm512_mask_storeu_epi8(to, _bzhi_u64(-1, bytes), __m512i(value));
-  if constexpr (sizeof(V) == 32) return _mm256_mask_storeu_epi8(to, _bzhi_u64(-1, bytes), __m256i(value));
-  if constexpr (sizeof(V) == 16) return _mm_mask_storeu_epi8(to, _bzhi_u64(-1, bytes), __m128i(value));
-#endif
-  char padded[sizeof(V)];
-  write(padded, value);
-  copy_few<sizeof(V)>(padded, to, bytes);
 }
 
 // Calls `body(i)` for each i below `count`, with i a constant.
@@ -150,6 +123,57 @@ auto half_of(V v) {
 template <class V>
 auto concatenate(V low, V high) {
   return shuffle<2 * lanes_of<V>, lanes_from<0>>(low, high);
+}
+
+// Reads fewer bytes than a V has, into registers alone: a load of several recent stores would wait for them.
+template <class V>
+V read_few(const char* from, Size bytes) {
+  constexpr Size half = sizeof(V) / 2;
+  if constexpr (sizeof(V) > 8) {
+    using Half = If<half == 8, u64, Vector<u64, (half + 7) / 8>>;
+    const bool is_past_half = bytes >= half;
+    const Half rest = read_few<Half>(from + (bytes & half), bytes & (half - 1));
+    const Half low = is_past_half ? read<Half>(from) : rest, high = is_past_half ? rest : Half{};
+    if constexpr (half == 8)
+      return V(Vector<u64, 2>{low, high});
+    else
+      return V(concatenate(low, high));
+  } else {
+    auto overlapping = [&]<class Piece> {
+      const Size last = bytes - sizeof(Piece);
+      return read<Piece>(from) | u64(read<Piece>(from + last)) << 8 * last;
+    };
+    const u64 word = bytes >= 4   ? overlapping.template operator()<u32>()
+                     : bytes >= 2 ? overlapping.template operator()<u16>()
+                     : bytes > 0  ? read<u8>(from)
+                                  : 0;
+    return read<V>(reinterpret_cast<const char*>(&word));
+  }
+}
+
+// Reads up to a whole V. The rest is 0.
+template <class V>
+V read_first(const char* from, Size bytes) {
+  if (std::size_t(bytes) >= sizeof(V)) return read<V>(from);
+#if defined(ACCARRAY_AVX512)
+  if constexpr (sizeof(V) == 64) return V(_mm512_maskz_loadu_epi8(_bzhi_u64(-1, bytes), from));
+  if constexpr (sizeof(V) == 32) return V(_mm256_maskz_loadu_epi8(_bzhi_u64(-1, bytes), from));
+  if constexpr (sizeof(V) == 16) return V(_mm_maskz_loadu_epi8(_bzhi_u64(-1, bytes), from));
+#endif
+  return read_few<V>(from, bytes);
+}
+
+template <class V>
+void write_first(char* to, V value, Size bytes) {
+  if (std::size_t(bytes) >= sizeof(V)) return write(to, value);
+#if defined(ACCARRAY_AVX512)
+  if constexpr (sizeof(V) == 64) return _mm512_mask_storeu_epi8(to, _bzhi_u64(-1, bytes), __m512i(value));
+  if constexpr (sizeof(V) == 32) return _mm256_mask_storeu_epi8(to, _bzhi_u64(-1, bytes), __m256i(value));
+  if constexpr (sizeof(V) == 16) return _mm_mask_storeu_epi8(to, _bzhi_u64(-1, bytes), __m128i(value));
+#endif
+  char padded[sizeof(V)];
+  write(padded, value);
+  copy_few<sizeof(V)>(padded, to, bytes);
 }
 
 template <class V>
