@@ -10,9 +10,9 @@ import numpy as np
 from ._apply import checked, checked_matrices, common_device
 from ._array import Array
 from ._backends import Data
-from ._creation import asarray, empty, zeros
+from ._creation import asarray, empty
 from ._devices import Device, DeviceLike, as_device
-from ._dtypes import DType, as_dtype, check_cast, complex128, float32, float64, int64, uint64
+from ._dtypes import DType, as_dtype, check_cast, complex128, float64, int64, uint64
 from ._manipulation import reshape, spread
 
 
@@ -142,16 +142,15 @@ def meshgrid(*arrays: Array, indexing: Literal["xy", "ij"] = "xy") -> tuple[Arra
 
 def _triangle(function: str, x: Array, k: int) -> Array:
     x = checked_matrices(function, x)
-    if 0 < abs(x._data.strides[-2]) < abs(x._data.strides[-1]):  # The mask is made row by row.
+    if 0 < abs(x._data.strides[-2]) < abs(x._data.strides[-1]):  # The mask runs along rows.
         return _triangle("triu" if function == "tril" else "tril", x.mT, -operator.index(k)).mT
-    (rows, columns), device = x.shape[-2:], x._device
-    k = min(max(operator.index(k), -rows), columns)
-    counter = float32 if rows + columns < 2**23 else float64  # Exact, and quick to compare.
-    across = arange(-k, columns - k, dtype=counter, device=device)
-    down = arange(rows, dtype=counter, device=device)
-    mask = across <= down[:, None] if function == "tril" else across >= down[:, None]
-    operands = mask._data, x._data, zeros((), dtype=x._dtype, device=device)._data
-    return x._with(device._backend.map("where", operands, x._dtype._storage, x._dtype._storage, None))
+    (rows, columns), backend, storage = x.shape[-2:], x._device._backend, x._dtype._storage
+    # One flag for each diagonal, of which each row sees a stretch.
+    place, is_kept = rows + operator.index(k), backend.library.zeros(rows + columns, bool)
+    kept = slice(max(place + 1, 0)) if function == "tril" else slice(max(place, 0), None)
+    backend.quietly(is_kept[kept].fill, True)
+    operands = backend.windows(is_kept, columns)[:0:-1], x._data, backend.library.zeros((), storage)
+    return x._with(backend.map("where", operands, storage, storage, None))
 
 
 def tril(x: Array, /, *, k: int = 0) -> Array:

@@ -25,6 +25,7 @@ from oracle import (
 )
 
 import accarray as xp
+from accarray._elementwise import dispatch
 
 pytestmark = pytest.mark.usefixtures("backend")
 
@@ -65,6 +66,15 @@ def pairs(dtype):
 def test_unary_functions_on_every_half(dtype, name):
     values = every_value(dtype)
     assert_rounded(getattr(xp, name)(values), getattr(np, name)(wide(values)), dtype)
+
+
+@pytest.mark.parametrize("dtype", HALVES)
+@pytest.mark.parametrize("name", ["exp", "tanh"])
+def test_polynomials_on_every_half(dtype, name):
+    """The public functions may prefer a table."""
+    x = xp.asarray(every_value(dtype))
+    found = dispatch.run_kernel(name, (x._data,), x.dtype, x.device)
+    assert_rounded(found, getattr(np, name)(wide(every_value(dtype))), dtype)
 
 
 @pytest.mark.parametrize("dtype", HALVES)

@@ -98,6 +98,14 @@ def test_assignment_reads_overlapping_values_before_it_writes(target, source):
     assert bits(x) == bits(values)
 
 
+@pytest.mark.parametrize("shape", [(3, 5), (5, 3), (1, 1), (0, 4), (4, 0), (2, 3, 3)])
+def test_every_diagonal_bounds_a_triangle(shape):
+    values = uniform(shape, F32, 1, 2)
+    for k in range(-7, 8):
+        assert_equal(xp.tril(values, k=k), np.tril(values, k))
+        assert_equal(xp.triu(values, k=k), np.triu(values, k))
+
+
 @pytest.mark.parametrize("k", [-(10**20), 10**20])
 def test_a_diagonal_far_outside_the_matrix(k):
     assert_equal(xp.tril(np.ones((2, 3)), k=k), np.full((2, 3), float(k > 0)))

@@ -79,6 +79,20 @@ def test_products_of_special_values(dtype):
     assert_rounded(xp.prod(make([], dtype)), 1, dtype)
 
 
+@pytest.mark.parametrize("dtype", FLOATS)
+@pytest.mark.parametrize("depth", [20, 200, 1_050, 3_000])
+@pytest.mark.parametrize("sign", [-1, 1])
+def test_a_product_comes_back_from_any_depth(dtype, depth, sign):
+    """Beyond float16, beyond float32, and beyond float64 within a block or only between blocks."""
+    steps = np.repeat([sign * 10, -sign * 10], depth // 10)
+    with np.errstate(over="ignore"):
+        exact = np.ldexp(1.0, np.cumsum(steps))
+    for values, axis in ((np.tile(2.0**steps, (9, 1)), 1), (np.tile(2.0 ** steps[:, None], (1, 9)), 0)):
+        x = make(values, dtype)
+        assert_rounded(xp.moveaxis(xp.cumulative_prod(x, axis=axis), axis, 1), [exact] * 9, dtype)
+        assert_rounded(xp.prod(x, axis=axis), [1] * 9, dtype)
+
+
 def test_float64_subnormals_as_factors_and_as_results():
     values = np.array([3 * 2.0**-1074] * 300 + [2.0**1000] * 320 + [2.0**600])
     assert_close(xp.prod(values), float(math.prod(map(Fraction, values))), F64, ulps=300)

@@ -37,6 +37,9 @@ class Backend(Protocol):
 
     def broadcast_to(self, x: Data, shape: Shape, /) -> Data: ...
 
+    def windows(self, x: Data, length: int, /) -> Data:
+        """A view of a dense vector, whose row i is x[i : i + length]."""
+
     def concat(self, parts: list[Data], axis: int, dtype: Storage, /) -> Data: ...
 
     def fill_ramp(self, out: Data, start: float, step: float, wide: Storage, /) -> None:

@@ -60,6 +60,10 @@ def set_item(x: Data, key: Any, values: Data, /) -> None:
     x[key] = values
 
 
+def windows(x: Data, length: int, /) -> Data:
+    return np.ndarray((len(x) - length + 1, length), x.dtype, x, 0, x.strides * 2)
+
+
 def is_thin_product(a: Data, b: Data, /) -> bool:
     """Whether reading a's rows once for each column of b is quicker than transposing them."""
     rows, depth = a.shape[-2:]

@@ -12,7 +12,7 @@ from .._apply import checked, common_device, wrap
 from .._array import Array
 from .._backends import Data, Operand, cpu
 from .._devices import CPU, Device
-from .._dtypes import ANY, FORMATS, HALVES, REAL_FLOATING, Category, DType, Scalar, float64
+from .._dtypes import ANY, FORMATS, HALVES, REAL_FLOATING, Category, DType, Scalar, bfloat16, float64
 from .._dtypes import bool as bool_
 from .._promotion import AS_FLOATING, AS_REAL, as_scalar, check_in_place, promote, promote_all
 
@@ -160,19 +160,24 @@ class Unary(Function):
         *,
         computes_in: Mapping[DType, DType] = AS_FLOATING,
         for_complex: Callable[[Array], Array] | None = None,
+        is_polynomial: bool = False,
         **options: Any,
     ) -> None:
         super().__init__(name, category, computes_in=computes_in, **options)
-        self.for_complex = for_complex
+        self.for_complex, self.is_polynomial = for_complex, is_polynomial
         self.table = functools.cache(self.tabulate)
 
     def route(self, dtype: DType) -> Route:
-        if dtype in self.category.dtypes and self.is_tabulated(dtype):
+        if dtype in self.category.dtypes and (self.is_tabulated(dtype) or self.is_table_quicker(dtype)):
             return self.table(dtype), dtype
         return None if self.for_complex and dtype.kind == "c" else super().route(dtype)
 
     def is_tabulated(self, dtype: DType) -> bool:
         return self.computes_in[dtype] in HALVES and dtype not in self.native
+
+    def is_table_quicker(self, dtype: DType) -> bool:
+        """The likely entries for bfloat16 stay in the cache, where only the widest vectors beat them."""
+        return self.is_polynomial and dtype is bfloat16 and _accarray.instruction_set() != "avx512"
 
     def general(self, x: Array) -> Array:
         x = checked(self.name, x, self.category)

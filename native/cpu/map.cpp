@@ -58,7 +58,8 @@ bool run_map(const MapKernel& kernel, std::span<const View> inputs, std::span<co
   const std::size_t arrays = std::min(inputs.size(), max_arrays);
   Mesh mesh(inputs.first(arrays), output);
   // Short rows would waste most of each vector, so their tiles are made dense and run as one row.
-  const bool flattens = mesh.columns.extent < 32 && mesh.rows.extent > 1;
+  const bool flattens =
+      mesh.columns.extent < std::min<Size>(64, 128 / size_of(kernel.input)) && mesh.rows.extent > 1;
   const Stage writer(kernel.output, output.dtype);
   bool is_direct = !flattens && writer.is_direct(mesh.columns.stride[output_slot]);
   Stage readers[max_arrays];

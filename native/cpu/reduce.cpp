@@ -29,7 +29,8 @@ class Reducer {
         arguments_{double(length_), parameter},
         readers_{{inputs.front().dtype, operand, kernel.input}, {inputs.back().dtype, operand, kernel.input}},
         writer_(kernel.output, output.dtype),
-        shape_(plan_, shortest_row(), widest_item(), [&](const Loop& loop) { return is_direct(loop); }),
+        shape_(plan_, shortest_row(), least_columns, widest_item(),
+               [&](const Loop& loop) { return is_direct(loop); }),
         fold_(fold_narrow_rows()),
         groups_(plan_.across, shape_.across, shape_.across_tile),
         steps_(plan_.along, shape_.along, shape_.along_tile),
@@ -70,6 +71,8 @@ class Reducer {
   }
 
  private:
+  static constexpr Size least_columns = 5;
+
   Size widest_item() const { return std::max(readers_[0].widest_item(), readers_[1].widest_item()); }
 
   // A row pays for combining its lanes, which costs more the larger a state is.

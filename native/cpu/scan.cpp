@@ -57,7 +57,8 @@ class Scanner {
     const Size shortest_row = has_short_rows               ? 2
                               : reader_.widest_item() == 2 ? transposed_rows + 1
                                                            : short_scan + 1;
-    PanelShape shape(plan_, shortest_row, reader_.widest_item(),
+    const Size least_columns = reader_.widest_item() == 2 ? 5 : 3;
+    PanelShape shape(plan_, shortest_row, least_columns, reader_.widest_item(),
                      [&](const Loop& loop) { return is_direct(loop); });
     // Side by side, threads share wide rows with no second pass. Narrow strips would waste the prefetcher.
     constexpr Size least_strip_bytes = 1024;

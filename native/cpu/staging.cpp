@@ -27,6 +27,7 @@ Rows Stage::read(Strided from, Size rows, Size columns, Scratch::Buffers& buffer
 }
 
 char* Stage::read_dense(Strided from, Size rows, Size columns, Scratch::Buffers& buffers) const {
+  if (from.row_stride == 0 && rows > 1) return repeat_row(from, rows, columns, buffers);
   Rows read = {from.data, from.row_stride};
   if (from.column_stride != from_size_ || !can_cast(read, from_size_, rows, columns)) {
     read = {buffers.first, columns * from_size_};
@@ -36,6 +37,14 @@ char* Stage::read_dense(Strided from, Size rows, Size columns, Scratch::Buffers&
   cast_rows(read, {buffers.second, columns * via_size_}, rows, columns);
   if (!casts_[1]) return buffers.second;
   casts_[1](buffers.second, buffers.first, rows * columns);
+  return buffers.first;
+}
+
+char* Stage::repeat_row(Strided from, Size rows, Size columns, Scratch::Buffers& buffers) const {
+  const Size row_bytes = columns * to_size_, bytes = rows * row_bytes;
+  std::memmove(buffers.first, read_dense(from, 1, columns, buffers), row_bytes);
+  for (Size done = row_bytes; done < bytes; done *= 2)
+    std::memcpy(buffers.first + done, buffers.first, std::min(done, bytes - done));
   return buffers.first;
 }
 
@@ -82,7 +91,7 @@ void Stage::commit(Rows written, Strided to, Size rows, Size columns, Scratch::B
   kernels().copy(to_size_)({written.data, written.stride, to_size_}, to, rows, columns);
 }
 
-void PanelShape::choose_loops(Plan& plan, Size long_along) {
+void PanelShape::choose_loops(Plan& plan, Size long_along, Size least_across) {
   // A kernel's vectors follow the innermost loop that is long enough. Along a line that has to be longer,
   // because each row then pays for combining its lanes.
   constexpr Size long_across = 8;
@@ -93,7 +102,8 @@ void PanelShape::choose_loops(Plan& plan, Size long_along) {
   if (line.extent >= long_along && side.extent >= long_across)
     lines_are_rows = plan.along.distance(line) <= plan.across.distance(side);
   else
-    lines_are_rows = side.extent < (line.extent < long_along ? long_across : 5) && line.extent >= side.extent;
+    lines_are_rows =
+        side.extent < (line.extent < long_along ? long_across : least_across) && line.extent >= side.extent;
 
   // Panels are compact in memory if their other loop is the innermost.
   auto prefer_innermost = [](const Loops& loops, int index, Size distance) {

@@ -60,6 +60,7 @@ class Stage {
   void commit(Rows written, Strided to, Size rows, Size columns, Scratch::Buffers&) const;
 
  private:
+  char* repeat_row(Strided from, Size rows, Size columns, Scratch::Buffers&) const;
   bool can_cast(Rows, Size item, Size rows, Size columns) const;
   void cast_rows(Rows from, Rows to, Size rows, Size columns) const;
 
@@ -70,10 +71,11 @@ class Stage {
 // How to cut a loop that an operation runs along, and one that it runs across, into panels.
 struct PanelShape {
   // Takes the two loops out of the plan. `is_direct(loop)` says whether a kernel can follow it in place.
-  // Lines shorter than `long_along` go side by side into the lanes of vectors.
+  // Lines shorter than `long_along` go side by side into the lanes of vectors, and so do at least
+  // `least_across` lines that lie that way.
   template <class IsDirect>
-  PanelShape(Plan& plan, Size long_along, Size widest_item, IsDirect is_direct) {
-    choose_loops(plan, long_along);
+  PanelShape(Plan& plan, Size long_along, Size least_across, Size widest_item, IsDirect is_direct) {
+    choose_loops(plan, long_along, least_across);
     choose_tiles(is_direct(columns()), widest_item);
   }
 
@@ -92,7 +94,7 @@ struct PanelShape {
   Size along_tile, across_tile;
 
  private:
-  void choose_loops(Plan& plan, Size long_along);
+  void choose_loops(Plan& plan, Size long_along, Size least_across);
 };
 
 // Elements in a task: enough to pay for handing it to another thread.

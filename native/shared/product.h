@@ -62,8 +62,12 @@ struct ScaledProduct : Operator {
 
   template <class V>
   static State<V> normalised(Fields<V, n> x, V known_exponent) {
-    const V found = exponent(greater(magnitude(x[0]), magnitude(x[n - 1])));
-    return make_fields<fields>([&](int i) { return i < n ? scale(x[i], -found) : known_exponent + found; });
+    const V larger = n == 1 ? magnitude(x[0]) : greater(magnitude(x[0]), magnitude(x[n - 1]));
+    const bool is_ordinary = all_lanes_are(larger > 0x1p-1000 && larger < 0x1p1000);
+    const V found = is_ordinary ? normal_exponent(larger) : exponent(larger);
+    return make_fields<fields>([&](int i) {
+      return i == n ? known_exponent + found : is_ordinary ? scale_normal(x[i], -found) : scale(x[i], -found);
+    });
   }
 
   // Each factor's modulus is below 3, so a block's mantissa stays in range.

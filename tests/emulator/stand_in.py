@@ -35,7 +35,16 @@ NO_BFLOAT16 = {
     "isin",
 }
 FLUSH_SUBNORMALS = {"searchsorted", "isin"}  # And every ufunc.
-RETURN_VIEWS = {"broadcast_to", "expand_dims", "flip", "moveaxis", "real", "imag", "may_share_memory"}
+RETURN_VIEWS = {
+    "as_strided",
+    "broadcast_to",
+    "expand_dims",
+    "flip",
+    "moveaxis",
+    "real",
+    "imag",
+    "may_share_memory",
+}
 VIEW_METHODS = {"diagonal", "squeeze", "swapaxes", "transpose", "view", "item", "tolist", "__dlpack_device__"}
 
 
@@ -270,6 +279,7 @@ cupy = Module(
     empty=empty,
     empty_like=lambda x, dtype=None: poisoned(np.empty_like(x.host, dtype)),
     take=lambda x, indices, axis: x[(*[slice(None)] * operator.index(axis), indices)].copy(),
+    lib=SimpleNamespace(stride_tricks=Module(real_cupy.lib.stride_tricks, np.lib.stride_tricks)),
     linalg=Module(real_cupy.linalg, np.linalg),
     fft=Module(real_cupy.fft, np.fft),
     cuda=SimpleNamespace(

@@ -232,6 +232,10 @@ class CudaBackend:
         view: Data = self.library.broadcast_to(x, shape)
         return view
 
+    def windows(self, x: Data, length: int, /) -> Data:
+        view: Data = cupy.lib.stride_tricks.as_strided(x, (len(x) - length + 1, length), x.strides * 2)
+        return view
+
     def concat(self, parts: list[Data], axis: int, dtype: Storage, /) -> Data:
         plain = [_plain(x if x.dtype == dtype else self.cast(x, dtype)) for x in parts]
         joined: Data = self.library.concatenate(plain, axis)

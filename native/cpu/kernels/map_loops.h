@@ -17,6 +17,7 @@ struct MapLoop {
   template <int operand>
   using Operand = If<Op::conditional && operand == 0, u8, T>;
   static constexpr int width = lanes_of<V>, step = 2 * width;
+  static constexpr int several = 2;  // Steps in flight.
   // Lanes may hold the elements in any order, provided that every operand and the result agree on it.
   static constexpr bool paired = same<T, BFloat16> && same<Lane, float> && !Op::compares;
 
@@ -68,53 +69,86 @@ struct MapLoop {
     }
   }
 
+  // Where a row's operands are. Bit i of a `mask` says that operand i is among the constants.
+  struct Row {
+    const char* from[Op::operands];
+    Value constants[Op::operands];
+    char* to;
+    bool prefetches, streams;
+  };
+
+  template <int steps>
+  static auto compute(const Row& row, unsigned mask, Size column, Size count) {
+    Value x[steps][Op::operands][2];
+    unrolled<Op::operands>([&](auto i) {
+      constexpr Size item = sizeof(Operand<i>);
+      if (mask >> i & 1) {
+        unrolled<steps>([&](int s) { x[s][i][0] = x[s][i][1] = row.constants[i]; });
+      } else {
+        const char* from = row.from[i] + column * item;
+        if (row.prefetches) prefetch_ahead<steps * step * item>(from);
+        unrolled<steps>([&](int s) { load_step<Operand<i>>(x[s][i], from + s * step * item, count); });
+      }
+    });
+    return make_fields<2 * steps>([&](int i) { return evaluate(x[i / 2], i % 2); });
+  }
+
+  static void run_whole_steps(const Row& row, unsigned mask, Size columns) {
+    for (Size column = 0; column < columns; column += several * step) {
+      const auto results = compute<several>(row, mask, column, step);
+      auto store_at = [&](char* to) {
+        unrolled<several>([&](int s) {
+          store_step(to + s * step * sizeof(Result), results[2 * s], results[2 * s + 1], step);
+        });
+      };
+      char encoded[several * step * sizeof(Result)], *to = row.to + column * sizeof(Result);
+      if (row.streams) {
+        store_at(encoded);
+        stream_units(encoded, to, sizeof encoded);
+      } else {
+        if (row.prefetches) prefetch_ahead<sizeof encoded>(to);
+        store_at(to);
+      }
+    }
+  }
+
+  // The last step ends where the row does. It is read before the others, because the output may be an input.
+  static void run_row(const Row& row, unsigned mask, Size columns) {
+    const Size whole = columns / (several * step) * (several * step), count = lesser<Size>(step, columns);
+    const int end_steps = lesser<int>(several, (columns - whole + step - 1) / step);
+    decltype(compute<1>(row, 0, 0, 0)) ends[several];
+    auto start_of_end = [&](int i) { return lesser(whole + i * step, columns - count); };
+#pragma GCC unroll 1
+    for (int i = 0; i < end_steps; ++i) ends[i] = compute<1>(row, mask, start_of_end(i), count);
+    // Beside brief arithmetic, tests of the mask are slow. So the usual masks have loops of their own.
+    constexpr unsigned last = 1 << (Op::operands - 1);
+    constexpr bool is_brief = !Op::is_long && sizeof(Lane) <= 4 && parts<T> == 1;
+    if (is_brief && Op::operands < 4 && mask == 0)
+      run_whole_steps(row, 0, whole);
+    else if (is_brief && Op::operands > 1 && mask == last)
+      run_whole_steps(row, last, whole);
+    else
+      run_whole_steps(row, mask, whole);
+#pragma GCC unroll 1
+    for (int i = 0; i < end_steps; ++i)
+      store_step(row.to + start_of_end(i) * sizeof(Result), ends[i][0], ends[i][1], count);
+  }
+
   [[gnu::flatten]] static void run(const MapPanel& shared_panel) {
     const MapPanel panel = shared_panel;
-    Value constants[Op::operands] = {};
-    for (Size row = 0; row < panel.rows; ++row) {
-      const char* from[Op::operands];
-      char* to = panel.output.data + row * panel.output.stride;
+    unsigned mask = 0;
+    for (int i = 0; i < Op::operands; ++i) mask |= panel.input[i].is_constant << i;
+    Row row = {.prefetches = panel.prefetches};
+    for (Size index = 0; index < panel.rows; ++index) {
       unrolled<Op::operands>([&](auto i) {
         const MapInput& input = panel.input[i];
-        from[i] = input.rows.data + row * input.rows.stride;
-        if (input.is_constant && (row == 0 || input.rows.stride != 0))
-          constants[i] = constant<Operand<i>>(input, from[i]);
+        row.from[i] = input.rows.data + index * input.rows.stride;
+        if (input.is_constant && (index == 0 || input.rows.stride != 0))
+          row.constants[i] = constant<Operand<i>>(input, row.from[i]);
       });
-      const bool streams = !Op::compares && panel.streams && reinterpret_cast<Size>(to) % stream_unit == 0;
-      auto run_steps = [&](auto steps, Size column, Size count, bool streams) {
-        Value x[steps][Op::operands][2];
-        unrolled<Op::operands>([&](auto i) {
-          constexpr Size item = sizeof(Operand<i>);
-          if (panel.input[i].is_constant) {
-            unrolled<steps>([&](int s) { x[s][i][0] = x[s][i][1] = constants[i]; });
-          } else {
-            if (panel.prefetches) prefetch_ahead<steps * step * item>(from[i] + column * item);
-            unrolled<steps>(
-                [&](int s) { load_step<Operand<i>>(x[s][i], from[i] + (column + s * step) * item, count); });
-          }
-        });
-        const auto results = make_fields<2 * steps>([&](int i) { return evaluate(x[i / 2], i % 2); });
-        auto store_steps = [&](char* at) {
-          unrolled<steps>([&](int s) {
-            store_step(at + s * step * sizeof(Result), results[2 * s], results[2 * s + 1], count);
-          });
-        };
-        char encoded[steps * step * sizeof(Result)], *target = to + column * sizeof(Result);
-        if (streams) {
-          store_steps(encoded);
-          stream_units(encoded, target, sizeof encoded);
-        } else {
-          if (panel.prefetches) prefetch_ahead<sizeof encoded>(target);
-          store_steps(target);
-        }
-      };
-      constexpr std::integral_constant<int, 1> one;
-      constexpr std::integral_constant<int, Op::is_long ? 2 : 1> several;
-      Size column = 0;
-      for (; column + several * step <= panel.columns; column += several * step)
-        run_steps(several, column, step, streams);
-      for (; column < panel.columns; column += step)
-        run_steps(one, column, lesser<Size>(step, panel.columns - column), false);
+      row.to = panel.output.data + index * panel.output.stride;
+      row.streams = !Op::compares && panel.streams && reinterpret_cast<Size>(row.to) % stream_unit == 0;
+      run_row(row, mask, panel.columns);
     }
   }
 };

@@ -157,7 +157,7 @@ struct ScanLoops {
 
   template <bool emits>
   [[gnu::flatten]] static void rows(const ScanPanel& shared_panel, const ScanStates& shared_states) {
-    constexpr int steps = Op::fields == 1 ? (vector_bytes == 64 ? 8 : 4) : 1;
+    constexpr int steps = Op::fields == 1 ? (vector_bytes == 64 ? 8 : 4) : 2;
     const ScanPanel panel = in_lanes<streams>(shared_panel);
     const ScanStates states = shared_states;
     for (Size row = 0; row < panel.rows; ++row) {
@@ -242,6 +242,10 @@ struct ScanLoops {
     const ScanPanel panel = in_lanes<streams>(shared_panel);
     const ScanStates states = shared_states;
     const Size height = sweep_height(panel.input.stride);
+    // A narrow row may spill into those after it, which are written later. Whole vectors are much quicker.
+    const bool is_dense =
+        panel.input.stride == panel.columns * item && panel.output.stride == panel.input.stride;
+    const Size spilling_rows = is_dense ? panel.rows - width : 0;
     for (Size top = 0; top < panel.rows; top += height) {
       const Size bottom = lesser(top + height, panel.rows);
       cover(panel.columns, [&](auto vectors, Size column, Size gap, Size count, Size index) {
@@ -256,9 +260,10 @@ struct ScanLoops {
         for (Size row = top; row < bottom; ++row) {
           input.prefetch_row();
           if (emits) output.prefetch_row();
-          scan_across<emits, vectors>(panel, row, column, gap, count, [&](int i, State x) {
-            return progress[i].prefix(progress[i].run = Op::combine(progress[i].run, x));
-          });
+          scan_across<emits, vectors>(
+              panel, row, column, gap, row < spilling_rows ? width : count, [&](int i, State x) {
+                return progress[i].prefix(progress[i].run = Op::combine(progress[i].run, x));
+              });
         }
         unrolled<vectors>([&](int i) {
           progress[i].end_block();
