@@ -24,12 +24,17 @@ class Mesh {
     for (std::size_t i = 0; i < inputs.size(); ++i) data_[i] = inputs[i].data;
     data_[output_slot] = output.data;
     columns = others_.take(others_.innermost());
+    // A tile needs enough rows to pay for starting it.
+    const Size least_rows = divide_up(256, columns.extent);
+    int row_loop =
+        columns.extent < 512 ? others_.innermost_long(std::max<Size>(8, least_rows)) : others_.innermost();
     // Rows follow an input that lies the other way in memory, so that a tile uses whole cache lines of it.
-    int row_loop = columns.extent < 512 ? others_.innermost_long(8) : others_.innermost();
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       const Size item = size_of(inputs[i].dtype);
       for (int loop = 0; loop < others_.size() && std::abs(columns.stride[i]) > item; ++loop) {
-        if (others_[loop].stride[i] == item) row_loop = loop, transposes_ = true;
+        if (others_[loop].stride[i] == item &&
+            others_[loop].extent >= std::min(least_rows, others_[row_loop].extent))
+          row_loop = loop, transposes_ = true;
       }
     }
     rows = others_.take(row_loop);

@@ -39,16 +39,24 @@ void gather_tile(const Mesh::Tile& tile, Rows indices, Bounds bounds, Size* offs
   }
 }
 
-// The same where a row has one index.
+// The same where a row has one index. Unless `piece` is 0, a row is dense and has one to two pieces.
+template <Size piece>
 void gather_rows(const Mesh::Tile& tile, Rows indices, Bounds bounds, Size item) {
-  const Strided line = tile.at[0], to = tile.at[output_slot];
+  const Strided line = tile.at[0], output = tile.at[output_slot];
+  const Size rows = tile.rows, bytes = tile.columns * item;
   const Copy copy = kernels().copy(item);
-  for (Size row = 0; row < tile.rows; ++row) {
+  const Cast copy_bytes = kernels().cast(DType::uint8, DType::uint8);
+  for (Size row = 0; row < rows; ++row) {
     char* from = line.data + row * line.row_stride + bounds.offset_of(indices.data + row * indices.stride);
-    if (line.column_stride == item)
-      std::memcpy(to.data + row * to.row_stride, from, tile.columns * item);
-    else
-      copy({from, 0, line.column_stride}, {to.data + row * to.row_stride, 0, item}, 1, tile.columns);
+    char* to = output.data + row * output.row_stride;
+    if constexpr (piece > 0) {
+      std::memcpy(to, from, piece);
+      std::memcpy(to + bytes - piece, from + bytes - piece, piece);
+    } else if (line.column_stride == item) {
+      copy_bytes(from, to, bytes);
+    } else {
+      copy({from, 0, line.column_stride}, {to, 0, item}, 1, tile.columns);
+    }
   }
 }
 
@@ -176,11 +184,19 @@ void gather(const View& starts, Size length, Size stride, const View& indices, c
   // As int64, the largest uint64 look negative.
   const Bounds bounds = {indices.dtype == DType::uint64 ? 0 : -length, length, stride};
   const Size item = size_of(output.dtype);
-  if (mesh.columns.stride[1] == 0 && mesh.columns.extent >= task_elements / max_staged_elements) {
-    mesh.run(4 * item, task_elements, [&](const Mesh::Tile& tile, Scratch& scratch) {
-      const Strided first = {tile.at[1].data, tile.at[1].row_stride, size_of(indices.dtype)};
-      gather_rows(tile, reader.read(first, tile.rows, 1, scratch.buffers[1]), bounds, item);
-    });
+  const Size columns = mesh.columns.extent;
+  const bool is_dense = mesh.columns.stride[0] == item;
+  if (mesh.columns.stride[1] == 0 && columns >= (is_dense ? 2 : 8)) {
+    constexpr decltype(&gather_rows<0>) for_piece[] = {gather_rows<2>, gather_rows<4>, gather_rows<8>,
+                                                       gather_rows<16>, gather_rows<32>};
+    const auto gather = is_dense && columns * item < 64
+                            ? for_piece[std::bit_width(std::uint64_t(columns * item)) - 2]
+                            : gather_rows<0>;
+    mesh.run(4 * item, std::min<Size>(columns, 8) * max_staged_elements,
+             [&](const Mesh::Tile& tile, Scratch& scratch) {
+               const Strided first = {tile.at[1].data, tile.at[1].row_stride, size_of(indices.dtype)};
+               gather(tile, reader.read(first, tile.rows, 1, scratch.buffers[1]), bounds, item);
+             });
     return;
   }
   mesh.run(32, max_staged_elements, [&](const Mesh::Tile& tile, Scratch& scratch) {

@@ -42,9 +42,10 @@ char* Stage::read_dense(Strided from, Size rows, Size columns, Scratch::Buffers&
 
 char* Stage::repeat_row(Strided from, Size rows, Size columns, Scratch::Buffers& buffers) const {
   const Size row_bytes = columns * to_size_, bytes = rows * row_bytes;
+  const Cast copy_bytes = kernels().cast(DType::uint8, DType::uint8);
   std::memmove(buffers.first, read_dense(from, 1, columns, buffers), row_bytes);
   for (Size done = row_bytes; done < bytes; done *= 2)
-    std::memcpy(buffers.first + done, buffers.first, std::min(done, bytes - done));
+    copy_bytes(buffers.first, buffers.first + done, std::min(done, bytes - done));
   return buffers.first;
 }
 
@@ -99,11 +100,10 @@ void PanelShape::choose_loops(Plan& plan, Size long_along, Size least_across) {
       across_index = plan.across.innermost_long(long_across);
   const Loop& line = along_index < 0 ? single_pass : plan.along[along_index];
   const Loop& side = across_index < 0 ? single_pass : plan.across[across_index];
-  if (line.extent >= long_along && side.extent >= long_across)
+  if (line.extent >= long_along && side.extent >= least_across)
     lines_are_rows = plan.along.distance(line) <= plan.across.distance(side);
   else
-    lines_are_rows =
-        side.extent < (line.extent < long_along ? long_across : least_across) && line.extent >= side.extent;
+    lines_are_rows = side.extent < long_across && line.extent >= side.extent;
 
   // Panels are compact in memory if their other loop is the innermost.
   auto prefer_innermost = [](const Loops& loops, int index, Size distance) {

@@ -7,6 +7,18 @@
 namespace accarray::cpu {
 namespace {
 
+// A call to memcpy would take longer than a short run does. It is also 15 times slower on Zen 3 if the
+// target starts just after the source within their pages.
+inline void copy_bytes(const char* from, char* to, Size bytes) {
+  if (bytes < vector_bytes) return bytes ? copy_few<vector_bytes>(from, to, bytes) : void();
+  const Size lead = (reinterpret_cast<Size>(to) - reinterpret_cast<Size>(from)) & 4095;
+  if (bytes > 8 * vector_bytes && (lead == 0 || lead >= 32)) return void(__builtin_memcpy(to, from, bytes));
+  for (Size next = 0; next < bytes; next += vector_bytes) {
+    const Size at = lesser(next, bytes - vector_bytes);
+    write(to + at, read<Native<u64>>(from + at));
+  }
+}
+
 template <int count, int half>
 constexpr int interleaved(int i) {
   return half * count / 2 + i / 2 + i % 2 * count;

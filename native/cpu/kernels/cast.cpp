@@ -37,7 +37,7 @@ template <class From, class To>
 [[gnu::flatten]] void cast_run(const char* from, char* to, Size count) {
   using V = Native<float>;
   if constexpr (same<From, To>) {
-    __builtin_memcpy(to, from, count * sizeof(To));
+    copy_bytes(from, to, count * sizeof(To));
   } else if constexpr ((is_half<From> && same<To, float>) || (same<From, float> && is_half<To>)) {
     Size i = 0;
     constexpr int width = lanes<float>, step = 32;

@@ -83,16 +83,6 @@ struct Transposer {
   }
 };
 
-// A call to memcpy would take longer than a short run does.
-void copy_bytes(const char* from, char* to, Size bytes) {
-  if (bytes < vector_bytes) return bytes ? copy_few<vector_bytes>(from, to, bytes) : void();
-  if (bytes > 8 * vector_bytes) return void(__builtin_memcpy(to, from, bytes));
-  for (Size next = 0; next < bytes; next += vector_bytes) {
-    const Size at = lesser(next, bytes - vector_bytes);
-    write(to + at, read<Native<u64>>(from + at));
-  }
-}
-
 // Copying alternates with arithmetic, so the hardware's prefetcher falls behind.
 constexpr Size ahead = 8192;
 

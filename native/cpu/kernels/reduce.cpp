@@ -40,8 +40,8 @@ const ReduceKernel* prod(DType dtype) {
 constinit const Family<ReduceKernel> reductions[] = {
     {"sum", by_parts<Sum, BFloat16, Float16, float, double, c64, c128, i64, u64>},
     {"mean", by_parts<Mean, BFloat16, Float16, float, double, c64, c128>},
-    {"max", of<Greatest, Bool, BFloat16, Float16, float, double, i32, i64, u64>},
-    {"min", of<Least, Bool, BFloat16, Float16, float, double, i32, i64, u64>},
+    {"max", of<Greatest, Bool, u8, BFloat16, Float16, float, double, i32, i64, u64>},
+    {"min", of<Least, Bool, u8, BFloat16, Float16, float, double, i32, i64, u64>},
     {"argmax", of<Argmax, BFloat16, Float16, float, double, i64, u64>},
     {"argmin", of<Argmin, BFloat16, Float16, float, double, i64, u64>},
     {"var", of<Var, BFloat16, Float16, float, double, c64, c128>},
