@@ -22,8 +22,11 @@ def matmul(x1: Array, x2: Array, /) -> Array:
     if a.ndim == 0 or b.ndim == 0 or a.shape[-1] != b.shape[-2 if b.ndim > 1 else 0]:
         raise ValueError(f"matmul cannot multiply arrays of shapes {a.shape} and {b.shape}")
     backend, storage = device._backend, dtype._storage
-    if dtype is float32 and device is CPU and cpu.is_tall_product(a, b):
-        return Array(backend.matmul(a, b, storage), dtype, device)
+    if dtype is float32 and device is CPU:
+        if cpu.is_tall_product(a, b):
+            return Array(backend.matmul(a, b, storage), dtype, device)
+        if (product := cpu.tall_vector_product(a, b)) is not None:
+            return Array(product, dtype, device)
     if dtype not in HALVES:
         copied = [x for x in (a, b) if not _panels.suits_blas(x, storage)]
         if copied and (dtype.kind not in "fc" or max(x.size for x in copied) <= _panels.PANEL_ELEMENTS):

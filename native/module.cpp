@@ -82,6 +82,7 @@ NB_MODULE(_accarray, module) {
   module.def("argsort", sort<cpu::argsort>);
   module.def("cast", cast);
   module.def("matmul", matmul);
+  module.def("matvec", matvec);
   module.def("empty", empty, nb::arg().none(), any);
   module.def("empty_like", empty_like);
   module.def("broadcast_to", broadcast_to, any, nb::arg().none());

@@ -139,6 +139,18 @@ def test_tall_float32_products(other, rows, width, columns):
         assert_rounded(xp.asarray(factors).mT @ x, wide(factors).T @ wide(values), F32)
 
 
+@pytest.mark.parametrize("width", [8, 9, 15, 16, 17, 50, 127, 128])
+def test_a_tall_float32_matrix_with_a_vector(width):
+    rows = 2**19 // width + 3
+    values, across, down = (np.round(uniform(shape, F32, -9, 9)) for shape in ((rows, width), width, rows))
+    values[-2, max(width - 9, 0)], across[across == 0], down[down == 0] = np.inf, 1, 1
+    x, short, long = map(xp.asarray, (values, across, down[::-1].copy()[::-1]))
+    for product in (x @ short, short @ x.T):
+        assert_rounded(product, wide(values) @ wide(across), F32)
+    for product in (long @ x, x.T @ long):
+        assert_rounded(product, wide(down) @ wide(values), F32)
+
+
 def test_a_nan_reaches_only_its_own_results():
     a = np.ones((20, 300))
     a[3, 299] = np.nan

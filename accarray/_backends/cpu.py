@@ -78,6 +78,18 @@ def is_tall_product(a: Data, b: Data, /) -> bool:
     return min(widths) > 1 and max(widths) <= 128 and max(a.shape) >= 2048 and has_matmul_for(a, b)
 
 
+def tall_vector_product(a: Data, b: Data, /) -> Data | None:
+    """a @ b in float32, if one is a vector and the other a large matrix of short, dense lines."""
+    if a.ndim + b.ndim != 3 or a.size + b.size < 2**19 or a.dtype != b.dtype:
+        return None
+    matrix, vector = (a, b) if b.ndim == 1 else (b.T, a)
+    sums_rows = matrix.shape[0] < matrix.shape[1]
+    tall = matrix.T if sums_rows else matrix
+    if 8 <= tall.shape[1] <= 128 and tall.flags.c_contiguous and has_matmul_for(tall, tall.T):
+        return _accarray.matvec(tall, np.ascontiguousarray(vector), sums_rows)
+    return None
+
+
 def has_matmul_for(a: Data, b: Data, /) -> bool:
     """Our product needs wide vectors to beat BLAS, and results to fill them."""
     is_plain = a.ndim == b.ndim == 2 and _accarray.instruction_set() != "baseline"

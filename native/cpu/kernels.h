@@ -136,6 +136,15 @@ struct HalfPanel {
   char* room;
 };
 
+// For the dot product of a vector with each row, or with each column. All hold floats with no gaps.
+struct VectorPanel {
+  Rows matrix;
+  const char* vector;
+  char* output;
+  Size rows, columns;
+};
+constexpr Size max_vector_columns = 128;
+
 // Replaces each 16-bit key with that entry of a table.
 using LookUp = void (*)(const char* table, const char* from, char* to, Size count);
 
@@ -172,6 +181,8 @@ struct Kernels {
   const Family<MapKernel>* functions;
   LookUp look_up;
   void (*add_products)(const ProductPanel&);
+  void (*dot_rows)(const VectorPanel&);
+  void (*dot_columns)(const VectorPanel&);
   // Needs has_matrix_unit(). False, with nothing added, if some element does not suit the unit.
   bool (*try_matrix_unit)(const HalfPanel&);
   SortNetwork (*network)(DType);

@@ -41,6 +41,9 @@ void fill_ramp(std::uint64_t start, std::uint64_t step, DType wide, const View& 
 // Of two matrices, read as float32. The output is not empty.
 void matmul(const View& a, const View& b, const View& output);
 
+// In float32: the matrix times the vector, or with `sums_rows` the vector times the matrix.
+void matvec(const View& matrix, const View& vector, bool sums_rows, const View& output);
+
 // Each element of `starts` begins a line of `length` elements, `stride` apart, of which its index picks one.
 // The output is dense. Throws std::out_of_range for an index beyond either end.
 void gather(const View& starts, Size length, Size stride, const View& indices, const View& output);

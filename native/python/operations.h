@@ -89,5 +89,14 @@ nb::object matmul(nb::handle first, nb::handle second, nb::handle dtype) {
   return result.fill(a.size() + b.size(), [&] { cpu::matmul(a, b, result); });
 }
 
+nb::object matvec(nb::handle array, nb::handle factors, bool sums_rows) {
+  const Operand matrix(array), vector(factors);
+  if (matrix.rank != 2 || vector.rank != 1 || vector.shape[0] != matrix.shape[!sums_rows] ||
+      matrix.dtype != DType::float32 || vector.dtype != DType::float32)
+    throw nb::value_error("expected a matrix and a vector of float32 that fit");
+  Result result(vector, &matrix.shape[sums_rows], descr_of(array));
+  return result.fill(matrix.size(), [&] { cpu::matvec(matrix, vector, sums_rows, result); });
+}
+
 }  // namespace
 }  // namespace accarray

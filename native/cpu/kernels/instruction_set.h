@@ -10,6 +10,8 @@ extern const Family<ScanKernel> scans[];
 extern const Family<MapKernel> functions[];
 void look_up(const char* table, const char* from, char* to, Size count);
 void add_products(const ProductPanel&);
+void dot_rows(const VectorPanel&);
+void dot_columns(const VectorPanel&);
 bool try_matrix_unit(const HalfPanel&);
 SortNetwork find_network(DType);
 extern const WordPasses<unsigned> passes32;
