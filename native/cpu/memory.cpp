@@ -82,9 +82,14 @@ Spares* const spares = [] {
 void* allocate(std::size_t bytes) {
   if (bytes > PTRDIFF_MAX / 2) return nullptr;
   if (void* spare = bytes >= Spares::least_bytes ? spares->take(bytes) : nullptr) return spare;
-  void* block = std::malloc(bytes + sizeof(Header) + line);
+  // NumPy's large arrays start just after a page does. A load waits for a recent store at the same place in
+  // another page, so ours start far from there.
+  const bool is_large = bytes >= Spares::least_bytes / 2;
+  const Size unit = is_large ? 4096 : line, offset = is_large ? 3072 : 0;
+  void* block = std::malloc(bytes + sizeof(Header) + unit);
   if (!block) return nullptr;
-  void* memory = reinterpret_cast<void*>(round_up(reinterpret_cast<Size>(block) + sizeof(Header), line));
+  void* memory = reinterpret_cast<void*>(
+      round_up(reinterpret_cast<Size>(block) + sizeof(Header) - offset, unit) + offset);
   header_of(memory) = {block, bytes};
 #if defined(MADV_HUGEPAGE)
   if (bytes >= 2 * huge_page) advise(memory, huge_page, MADV_HUGEPAGE);

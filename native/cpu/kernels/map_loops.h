@@ -86,7 +86,8 @@ struct MapLoop {
         unrolled<steps>([&](int s) { x[s][i][0] = x[s][i][1] = row.constants[i]; });
       } else {
         const char* from = row.from[i] + column * item;
-        if (row.prefetches) prefetch_ahead<steps * step * item>(from);
+        const bool repeats = i > 0 && row.from[i] == row.from[i - (i > 0)];
+        if (row.prefetches && !repeats) prefetch_ahead<steps * step * item>(from);
         unrolled<steps>([&](int s) { load_step<Operand<i>>(x[s][i], from + s * step * item, count); });
       }
     });
