@@ -165,9 +165,10 @@ def hypot(x1: Value, x2: Value, /) -> Array:
 
 def nextafter(x1: Value, x2: Value, /) -> Array:
     """The value next to x1 in the direction of x2."""
-    _, dtype, device = gather("nextafter", x1, x2)
-    if dtype in HALVES:  # The step starts from a value of the dtype, so a scalar is not kept wide.
-        x1, x2 = (x if as_scalar(x) is None else asarray(x, dtype=dtype, device=device) for x in (x1, x2))
+    if type(x1) is not Array or type(x2) is not Array:
+        _, dtype, device = gather("nextafter", x1, x2)
+        if dtype in HALVES:  # The step starts from a value of the dtype, so a scalar is not kept wide.
+            x1, x2 = (x if as_scalar(x) is None else asarray(x, dtype=dtype, device=device) for x in (x1, x2))
     return _NEXTAFTER.apply(x1, x2)
 
 

@@ -236,9 +236,11 @@ class NextSweep {
 };
 
 // How many rows a column kernel takes in one sweep. Distant rows are separate streams, of which the
-// prefetcher and the cache's ways can serve only a few.
+// prefetcher and the cache's ways can serve only a few. Rows that are whole pages apart all share one set,
+// and narrower vectors come back to each line.
 constexpr Size sweep_height(Size row_stride) {
-  return -1024 <= row_stride && row_stride <= 1024 ? block_depth : 8;
+  if (-1024 <= row_stride && row_stride <= 1024) return block_depth;
+  return row_stride % 4096 == 0 && vector_bytes < 64 ? 4 : 8;
 }
 
 }  // namespace
