@@ -1,6 +1,5 @@
 // Elementwise operations on arrays of any strides.
 #include <cmath>
-#include <optional>
 
 #include "cpu/dispatch.h"
 #include "cpu/mesh.h"
@@ -27,32 +26,37 @@ bool are_same(const View& a, const View& b) {
   return a.data == b.data && a.dtype == b.dtype && std::equal(a.strides, a.strides + a.rank, b.strides);
 }
 
-// One panel for the whole call, if that is small and needs no staging. Planning would take longer than it.
-std::optional<MapPanel> as_one_panel(const MapKernel& kernel, std::span<const View> inputs,
-                                     std::span<const Scalar> scalars, DType operand, const View& output) {
+// Makes one panel of the whole call, if that is small and needs no staging. Planning would take longer than
+// it. The panel is filled in place, because clearing or copying one takes as long as the kernel.
+bool fill_one_panel(MapPanel& panel, const MapKernel& kernel, std::span<const View> inputs,
+                    std::span<const Scalar> scalars, DType operand, const View& output) {
   const Size count = count_if_small_and_dense(output);
   if (count == 0 || count > elements_in_task(cost_of(kernel)) || output.dtype != kernel.output ||
       operand != kernel.input)
-    return {};
-  std::optional<MapPanel> panel = MapPanel{{}, {output.data}, 1, count, kernel.context};
+    return false;
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     if (!inputs[i].data)
-      panel->input[i] = scalar_input(kernel, scalars[i], operand);
+      panel.input[i] = scalar_input(kernel, scalars[i], operand);
     else if (inputs[i].dtype == (kernel.conditional && i == 0 ? DType::bool_ : operand) &&
              count_if_small_and_dense(inputs[i]))
-      panel->input[i].rows.data = inputs[i].data;
+      panel.input[i] = {{inputs[i].data}};
     else
-      return {};
+      return false;
   }
-  return panel;
+  panel.output = {output.data};
+  panel.rows = 1;
+  panel.columns = count;
+  panel.context = kernel.context;
+  panel.prefetches = panel.streams = false;
+  return true;
 }
 
 // False if an intermediate left its range, so that the output may be wrong.
 bool run_map(const MapKernel& kernel, std::span<const View> inputs, std::span<const Scalar> scalars,
              DType operand, const View& output) {
-  if (const auto panel = as_one_panel(kernel, inputs, scalars, operand, output)) {
+  if (MapPanel panel; fill_one_panel(panel, kernel, inputs, scalars, operand, output)) {
     const FloatMode mode;
-    kernel.run(*panel);
+    kernel.run(panel);
     return !(kernel.checks_range && mode.left_range());
   }
   const std::size_t arrays = std::min(inputs.size(), max_arrays);

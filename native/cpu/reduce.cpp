@@ -198,14 +198,13 @@ bool run_reduction(const ReduceKernel& kernel, std::span<const View> inputs, DTy
   Scratch& scratch = Scratch::of_this_thread();
   const States states = StateLayout(1, kernel.state).at(scratch.states);
   const Arguments arguments = {double(count), parameter};
-  Scratch::Buffers& buffers = scratch.buffers[output_slot];
+  char* result = scratch.buffers[output_slot].first;
   const FloatMode mode;
   kernel.reset(states, 1);
   kernel.rows({{{inputs[0].data}}, 1, count, 0, 1}, states, arguments);
-  finish_states(kernel, states, 1, arguments, buffers.first);
+  finish_states(kernel, states, 1, arguments, result);
   const bool stayed_in_range = !(kernel.checks_range && mode.left_range());
-  Stage(kernel.output, output.dtype)
-      .commit({buffers.first, 0}, {output.data, 0, size_of(output.dtype)}, 1, 1, buffers);
+  kernels().cast(kernel.output, output.dtype)(result, output.data, 1);
   return stayed_in_range;
 }
 

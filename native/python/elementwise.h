@@ -74,7 +74,7 @@ class MapCall {
   MapCall(nb::handle function, std::span<PyObject* const> operands, nb::handle operand, nb::handle out)
       : function_(function), operands_(operands), operand_(operand), out_(out) {
     if (operands.size() > max_operands) throw nb::type_error("too many operands");
-    if (PyObject_TypeCheck(function.ptr(), &PyUFunc_Type)) loop_.emplace(function, operand);
+    if (Py_IS_TYPE(function.ptr(), &PyUFunc_Type)) loop_.emplace(function, operand);
     read_operands();
     broadcast();
   }
@@ -110,9 +110,10 @@ class MapCall {
     // The result takes its memory order from the largest operand.
     int largest = -1;
     for (std::size_t i = 0; i < operands_.size(); ++i) {
+      views_[i] = {};
       if (PyFloat_CheckExact(operands_[i]) || !PyArray_Check(operands_[i])) continue;
       arrays_[i].read(operands_[i]);
-      views_[i] = arrays_[i];
+      views_[i].data = arrays_[i].data;
       if (largest < 0 || arrays_[i].size() > arrays_[largest].size()) largest = i;
     }
     if (largest < 0) throw nb::type_error("expected an array among the operands");
@@ -162,7 +163,7 @@ class MapCall {
   const nb::handle operand_, out_;
   std::optional<UfuncLoop> loop_;
   Operand arrays_[max_operands], whole_;
-  View views_[max_operands] = {};
+  View views_[max_operands];
   cpu::Scalar scalars_[max_operands];
   nb::object copies_[max_operands];
 };

@@ -73,7 +73,7 @@ struct Shortcut {
       const Array* x = fits ? self.gather(arguments, data) : nullptr;
       const Route* route = x ? &self.route_for(*x) : nullptr;
       if (!route || !route->function) return PyObject_Vectorcall(self.general, arguments, count, names);
-      const nb::object result = !PyArray_Check(route->function)
+      const nb::object result = !PyArray_CheckExact(route->function)
                                     ? MapCall(route->function, {data, std::size_t(self.operands)},
                                               descr_of(x->data), self.in_place ? x->data : Py_None)
                                           .run(route->storage)
