@@ -28,7 +28,7 @@ def checked(function: str, x: object, category: Category = ANY) -> Array:
         if not isinstance(x, np.ndarray | np.generic):
             raise TypeError(f"{function} needs an array, not {type(x).__name__}: convert it with asarray")
         x = from_numpy(np.asarray(x))
-    if x._dtype not in category.dtypes:
+    if category is not ANY and x._dtype not in category.dtypes:
         raise TypeError(f"{function} needs an array of {category.description} dtype, not {x._dtype}")
     return x
 

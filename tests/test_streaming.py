@@ -11,6 +11,8 @@ pytestmark = [pytest.mark.usefixtures("backend"), pytest.mark.cpu_only]
 
 # An odd width puts the rows at every alignment.
 COLUMNS = 2_051
+# Only a later result has memory that was used before, and so is streamed.
+STEPS = (1, 2)
 
 
 def small_integers(dtype, megabytes):
@@ -23,7 +25,8 @@ def small_integers(dtype, megabytes):
 def test_arithmetic(dtype):
     values = small_integers(dtype, 17)
     x, exact = xp.asarray(values), values.astype(F32)
-    assert bits(x + 1) == bits((exact + 1).astype(dtype))
+    for step in STEPS:
+        assert bits(x + step) == bits((exact + step).astype(dtype))
     assert bits(x - x[0]) == bits((exact - exact[0]).astype(dtype))
 
 
@@ -39,4 +42,5 @@ def test_an_assignment_writes_only_its_own_elements(source, target):
 
 
 def test_a_fill():
-    assert bits(xp.full(2**24 + 3, 1.5, dtype=xp.float32)) == bits(np.full(2**24 + 3, 1.5, F32))
+    for step in STEPS:
+        assert bits(xp.full(2**24 + 3, step, dtype=xp.float32)) == bits(np.full(2**24 + 3, step, F32))

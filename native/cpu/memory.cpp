@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -105,5 +106,15 @@ void release(void* memory) {
 }
 
 std::size_t capacity_of(void* memory) { return header_of(memory).capacity; }
+
+bool is_resident(const void* address) {
+#if defined(__linux__)
+  unsigned char state = 0;
+  mincore(reinterpret_cast<void*>(reinterpret_cast<Size>(address) & -getpagesize()), 1, &state);
+  return state & 1;
+#else
+  return false;
+#endif
+}
 
 }  // namespace accarray::cpu

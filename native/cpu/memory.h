@@ -15,6 +15,9 @@ void release(void* memory);
 // At least what was asked for.
 std::size_t capacity_of(void* memory);
 
+// Whether the page at this address has been given memory. It need not be from `allocate`.
+bool is_resident(const void* address);
+
 struct Release {
   void operator()(void* memory) const { release(memory); }
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cpu/dispatch.h"
+#include "cpu/memory.h"
 #include "cpu/tasks.h"
 
 namespace accarray::cpu {
@@ -38,7 +39,8 @@ class Mesh {
       }
     }
     rows = others_.take(row_loop);
-    streams_ = has_long_rows(size_of(output.dtype)) && gains_by_streaming(bytes_moved(inputs, output));
+    streams_ = has_long_rows(size_of(output.dtype)) && gains_by_streaming(bytes_moved(inputs, output)) &&
+               !is_fresh(output);
   }
 
   // Calls `body(tile, scratch)` for tiles of at most `capacity` elements, each of which takes about as long
@@ -77,6 +79,13 @@ class Mesh {
   // Whether tiles write mostly whole cache lines.
   bool has_long_rows(Size item) const {
     return !transposes_ && columns.stride[output_slot] == item && columns.extent * item >= 2048;
+  }
+
+  // The system clears a fresh page when it is first touched, which leaves it in the cache.
+  static bool is_fresh(const View& output) {
+    const char* middle = output.data;
+    for (int axis = 0; axis < output.rank; ++axis) middle += output.shape[axis] / 2 * output.strides[axis];
+    return !is_resident(middle);
   }
 
   // 0 for an operation in place, which has read the output's lines anyway.
