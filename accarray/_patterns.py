@@ -146,8 +146,9 @@ def _triangle(function: str, x: Array, k: int) -> Array:
         return _triangle("triu" if function == "tril" else "tril", x.mT, -operator.index(k)).mT
     (rows, columns), backend, storage = x.shape[-2:], x._device._backend, x._dtype._storage
     # One flag for each diagonal, of which each row sees a stretch.
-    place, is_kept = rows + operator.index(k), backend.library.zeros(rows + columns, bool)
-    kept = slice(max(place + 1, 0)) if function == "tril" else slice(max(place, 0), None)
+    place = rows + min(max(operator.index(k), -rows), columns)
+    is_kept = backend.library.zeros(rows + columns, bool)
+    kept = slice(place + 1) if function == "tril" else slice(place, None)
     backend.quietly(is_kept[kept].fill, True)
     operands = backend.windows(is_kept, columns)[:0:-1], x._data, backend.library.zeros((), storage)
     return x._with(backend.map("where", operands, storage, storage, None))
