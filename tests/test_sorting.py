@@ -22,7 +22,7 @@ from oracle import (
 
 import accarray as xp
 
-pytestmark = [pytest.mark.usefixtures("backend"), pytest.mark.warps]
+pytestmark = pytest.mark.usefixtures("backend")
 
 SORTABLE = (np.dtype(bool), *INTEGERS, *REALS)
 
@@ -70,12 +70,14 @@ def test_order_is_stable_with_nans_last(dtype, shape, axis):
     check(awkward(shape, dtype), axis)
 
 
+@pytest.mark.warps
 @given(st.data(), st.sampled_from(SORTABLE), st.booleans())
 def test_any_axis_of_any_layout(data, dtype, descending):
     values = data.draw(strided_arrays(lambda shape, seed: awkward(shape, dtype, seed)))
     check(values, data.draw(st.integers(-values.ndim, values.ndim - 1)), [descending])
 
 
+@pytest.mark.warps
 @pytest.mark.parametrize("dtype", [BF16, F32, F64])
 def test_every_short_length(dtype):
     for length in range(1, 140):
@@ -91,6 +93,7 @@ def test_every_kind_of_view(dtype):
         assert view.tobytes() == before
 
 
+@pytest.mark.warps
 @pytest.mark.parametrize("dtype", HALVES)
 def test_every_value(dtype):
     check(np.random.default_rng(0).permutation(every_value(dtype).view(np.uint16)).view(dtype))
